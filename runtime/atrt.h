@@ -1,0 +1,97 @@
+/* libatrt runs the kernels that autotune chose. Programs call the functions of a generated NAME_tuned.h, which pass
+ * its table to the functions here. Every function is thread-safe, and none prints, exits or aborts.
+ *
+ * Prototypes carry no parameter names, so that no macro of the including program can reach into them. */
+#ifndef ATRT_H
+#define ATRT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define ATRT_API __attribute__((visibility("default")))
+#else
+#define ATRT_API
+#endif
+
+/* The newest table format that this runtime reads. It reads every older one too. */
+#define ATRT_TABLE_FORMAT 1
+
+/* The type behind both cudaStream_t and CUstream. */
+typedef struct CUstream_st *atrt_stream;
+
+typedef enum atrt_status {
+    ATRT_OK = 0,
+    ATRT_ERROR_NO_DRIVER = 1,   /* no CUDA driver, or no GPU */
+    ATRT_ERROR_NO_CONTEXT = 2,  /* the calling thread has no CUDA context */
+    ATRT_ERROR_ARGUMENT = 3,    /* a negative dimension, a null or misaligned buffer, a short workspace */
+    ATRT_ERROR_UNSUPPORTED = 4, /* the call is outside the guard of every kernel in the table */
+    ATRT_ERROR_TABLE = 5,       /* the table is damaged, or newer than this runtime */
+    ATRT_ERROR_COMPILE = 6,     /* the kernel had to be recompiled for this GPU, and could not be */
+    ATRT_ERROR_MEMORY = 7,      /* host or device memory ran out */
+    ATRT_ERROR_CUDA = 8         /* the driver reported any other error */
+} atrt_status;
+
+typedef enum atrt_match {
+    ATRT_MATCH_EXACT = 0,   /* the entry was chosen for this very shape */
+    ATRT_MATCH_NEAREST = 1, /* the nearest entry whose guard holds */
+    ATRT_MATCH_GENERAL = 2, /* the family's kernel for any shape */
+    ATRT_MATCH_EMPTY = 3    /* the outputs have no elements, so nothing runs */
+} atrt_match;
+
+#define ATRT_MAX_DIMS 8
+
+/* Which entry serves a call. The strings live until the table is released. */
+typedef struct atrt_choice {
+    atrt_match match;
+    int measured;                      /* 0: the entry is a cost model's estimate */
+    int verified;                      /* 1: it was checked against a reference on a GPU */
+    int recompiled;                    /* 1: NVRTC built it from the embedded source, so its time does not apply */
+    int same_device;                   /* 1: this GPU has the architecture, SM count and clock it was chosen for */
+    int launches;                      /* kernels, fills and copies that the call queues */
+    double time_us;                    /* at tuned_dims; 0 when it was not timed */
+    double distance;                   /* sum over the dimensions of |log2(asked / tuned)| */
+    int64_t tuned_dims[ATRT_MAX_DIMS]; /* the shape that the entry was chosen for */
+    size_t scratch_bytes;
+    const char *config; /* "strategy=tiled BM=128 ..." */
+    const char *device;
+    char summary[512];    /* all of the above as one line */
+    int64_t reserved[16]; /* keeps the size fixed across releases */
+} atrt_choice;
+
+/* The cause of the calling thread's latest failure. */
+ATRT_API const char *atrt_last_error(void);
+ATRT_API const char *atrt_status_name(atrt_status);
+
+/* What follows is for generated headers. docs/formats.md describes the table. */
+
+typedef struct atrt_blob {
+    const void *atrt_data;
+    size_t atrt_size;
+} atrt_blob;
+
+typedef struct atrt_table {
+    uint32_t atrt_format;
+    uint64_t atrt_id[2];          /* a hash of the contents: copies in several source files share one state */
+    const char *const *atrt_text; /* pieces to concatenate, ending with a null pointer */
+    const atrt_blob *atrt_blobs;  /* the cubin, then the source, of each variant */
+    size_t atrt_blob_count;
+} atrt_table;
+
+/* After the table come the dimensions and, where there is one, an array with the address of each argument. */
+ATRT_API atrt_status atrt_run(const atrt_table *, const int64_t *, const void *const *, atrt_stream);
+ATRT_API atrt_status atrt_run_in(const atrt_table *, const int64_t *, const void *const *, void *, size_t, atrt_stream);
+ATRT_API atrt_status atrt_workspace(const atrt_table *, const int64_t *, size_t *);
+ATRT_API atrt_status atrt_prepare(const atrt_table *, const int64_t *, atrt_stream);
+ATRT_API atrt_status atrt_describe(const atrt_table *, const int64_t *, const void *const *, atrt_choice *);
+ATRT_API void atrt_release(const atrt_table *);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,50 @@
+/* What one table holds in one CUDA context: its loaded modules, and a lane for each stream that needs one. */
+#ifndef ATRT_CONTEXT_H
+#define ATRT_CONTEXT_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "runtime/module.h"
+
+/* What concurrent streams must not share: scratch memory, and modules whose __constant__ data a call overwrites. */
+typedef struct atrt_lane {
+    struct atrt_lane *next;
+    atrt_stream stream;
+    unsigned long long stream_id;
+    bool captured;        /* it belongs to one captured call, and no stream finds it again */
+    pthread_mutex_t lock; /* held while a call queues its steps, so that two threads on one stream do not interleave */
+    cu_pointer scratch;
+    size_t capacity;
+    atrt_module *modules[]; /* by variant */
+} atrt_lane;
+
+typedef struct atrt_context {
+    struct atrt_context *next;
+    const atrt_program *program;
+    cu_context handle;
+    unsigned long long id; /* tells a new context from a destroyed one at the same address */
+    atrt_gpu gpu;
+    const atrt_target *target;
+    pthread_mutex_t loading, lanes_lock;
+    atrt_lane *lanes;
+    _Atomic(atrt_module *) modules[]; /* by variant */
+} atrt_context;
+
+/* Finds the calling thread's context in a list that only grows, and adds it when it is new. */
+atrt_status atrt_context_current(_Atomic(atrt_context *) *list, const atrt_program *program, atrt_context **context);
+
+/* Waits for the context's work, and frees everything. */
+void atrt_context_destroy(atrt_context *context);
+
+/* The module that all streams share, loaded on first use. */
+atrt_status atrt_context_module(atrt_context *context, const atrt_variant *variant, const atrt_module **module);
+
+/* The stream's lane, locked. While the stream is being captured, a new one on every call. */
+atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, atrt_lane **lane);
+void atrt_lane_leave(atrt_lane *lane);
+atrt_status atrt_lane_reserve(atrt_lane *lane, size_t bytes);
+atrt_status atrt_lane_module(const atrt_context *context, atrt_lane *lane, const atrt_variant *variant,
+                             const atrt_module **module);
+
+#endif

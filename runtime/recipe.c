@@ -1,0 +1,95 @@
+#include "runtime/recipe.h"
+
+#include <inttypes.h>
+
+#include "runtime/error.h"
+
+/* One run of a step. A parameter narrower than 8 bytes is the low end of its value: every target is little-endian. */
+typedef struct action {
+    int64_t operands[ATRT_MAX_OPERANDS];
+    int64_t params[ATRT_MAX_PARAMS];
+} action;
+
+/* Returns false when the step has nothing to do, as with an empty grid. */
+static bool evaluate(const atrt_step *step, const int64_t *slots, action *work, const char **fault) {
+    int64_t *operands = work->operands;
+    for (int i = 0; i < ATRT_MAX_OPERANDS; i++)
+        operands[i] = step->operands[i] ? atrt_expr_value(step->operands[i], slots, fault) : 0;
+    for (int i = 0; i < step->param_count; i++) work->params[i] = atrt_expr_value(step->params[i], slots, fault);
+    if (step->kind != ATRT_LAUNCH) return operands[ATRT_BYTES] > 0;
+    return operands[ATRT_GRID] && operands[ATRT_GRID + 1] && operands[ATRT_GRID + 2];
+}
+
+static atrt_status launch(const atrt_step *step, action *work, cu_function kernel, atrt_stream stream) {
+    void *params[ATRT_MAX_PARAMS];
+    unsigned size[ATRT_MAX_OPERANDS];
+    for (int i = 0; i < step->param_count; i++) params[i] = &work->params[i];
+    for (int i = 0; i < ATRT_MAX_OPERANDS; i++) size[i] = (unsigned)work->operands[i];
+    return atrt_driver_check(atrt_cuda.launch(kernel, size[0], size[1], size[2], size[3], size[4], size[5],
+                                              size[ATRT_SHARED], stream, params, NULL),
+                             "launching a kernel");
+}
+
+/* The pattern is a 32-bit word; a range that is not whole words takes its low byte. */
+static atrt_status fill(const int64_t *operands, atrt_stream stream) {
+    cu_pointer to = (cu_pointer)operands[ATRT_TO];
+    size_t bytes = (size_t)operands[ATRT_BYTES];
+    unsigned pattern = (unsigned)operands[ATRT_PATTERN];
+    bool words = to % 4 == 0 && bytes % 4 == 0;
+    return atrt_driver_check(words ? atrt_cuda.fill_words(to, pattern, bytes / 4, stream)
+                                   : atrt_cuda.fill_bytes(to, (unsigned char)pattern, bytes, stream),
+                             "filling a buffer");
+}
+
+static atrt_status copy(const int64_t *operands, atrt_stream stream) {
+    return atrt_driver_check(atrt_cuda.copy((cu_pointer)operands[ATRT_TO], (cu_pointer)operands[ATRT_FROM],
+                                            (size_t)operands[ATRT_BYTES], stream),
+                             "copying a buffer");
+}
+
+static atrt_status check_symbol_room(const atrt_variant *variant, const atrt_module *module, const int64_t *operands) {
+    for (int i = 0; i < variant->symbol_count; i++)
+        if ((cu_pointer)operands[ATRT_TO] == module->symbols[i] &&
+            (size_t)operands[ATRT_BYTES] > module->symbol_bytes[i])
+            return atrt_fail(ATRT_ERROR_UNSUPPORTED, "%" PRId64 " bytes do not fit %s, which has %zu",
+                             operands[ATRT_BYTES], variant->symbols[i].expression + 1, module->symbol_bytes[i]);
+    return ATRT_OK;
+}
+
+static atrt_status perform(const atrt_variant *variant, const atrt_module *module, const atrt_step *step, action *work,
+                           atrt_stream stream) {
+    if (step->kind == ATRT_LAUNCH) return launch(step, work, module->kernels[step->kernel], stream);
+    ATRT_TRY(check_symbol_room(variant, module, work->operands));
+    return step->kind == ATRT_FILL ? fill(work->operands, stream) : copy(work->operands, stream);
+}
+
+/* With no module, only counts. */
+static atrt_status walk(atrt_call *call, const atrt_variant *variant, const atrt_module *module, atrt_stream stream,
+                        int *count) {
+    int64_t *slots = call->slots;
+    const char *fault = NULL;
+    for (const atrt_step *step = variant->steps; step; step = step->next) {
+        slots[ATRT_SLOT_ITERATION] = 0;
+        for (int64_t repeats = atrt_step_repeats(step, slots, &fault); !fault && slots[ATRT_SLOT_ITERATION] < repeats;
+             slots[ATRT_SLOT_ITERATION]++) {
+            action work;
+            if (!evaluate(step, slots, &work, &fault) || fault) continue;
+            if (module) ATRT_TRY(perform(variant, module, step, &work, stream));
+            ++*count;
+        }
+    }
+    return fault ? atrt_fail(ATRT_ERROR_ARGUMENT, "%s: computing a launch: %s", call->program->name, fault) : ATRT_OK;
+}
+
+atrt_status atrt_recipe_run(atrt_call *call, const atrt_variant *variant, const atrt_module *module,
+                            atrt_stream stream) {
+    int count = 0;
+    for (int i = 0; i < variant->symbol_count; i++) call->slots[ATRT_SLOT_SYMBOLS + i] = (int64_t)module->symbols[i];
+    return walk(call, variant, module, stream, &count);
+}
+
+int atrt_recipe_count(atrt_call *call, const atrt_variant *variant) {
+    int count = 0;
+    walk(call, variant, NULL, NULL, &count);
+    return count;
+}
