@@ -1,0 +1,26 @@
+/* Inlines a source's includes, so that one text decides the cubin and can be compiled on any machine. */
+#ifndef GEN_INCLUDES_H
+#define GEN_INCLUDES_H
+
+#include "gen/templates.h"
+
+typedef struct include_search {
+    const template_path *templates;
+    const char *spec_path; /* NULL: the source is a template, and includes only templates */
+    const char **folders;  /* from -I flags, relative to the spec */
+    size_t folder_count;
+} include_search;
+
+/* The text of `name`, with each include that can be found put in its place and #line marks that keep diagnostics
+ * pointing at the original files. Other includes are left to the compiler. `at` is where the source was named. */
+const char *inline_includes(loader *load, const include_search *search, const char *name, position at);
+
+bool is_word_character(char c);
+
+/* Whether `word` appears in the source as a whole identifier. */
+bool source_mentions(const char *source, const char *word);
+
+/* Prints a #line mark that makes the next line number `line` of `name`. */
+void print_line_mark(text *out, int line, const char *name);
+
+#endif

@@ -1,0 +1,154 @@
+/* Names, and the expressions that use them. */
+#include <string.h>
+
+#include "gen/reader.h"
+
+enum { MAX_WORDS = 1024 };
+
+static void push(reader *r, const char *name, const atrt_expr *meaning, bool is_fact) {
+    binding *added = arena_array(r->load.arena, 1, sizeof *added);
+    *added = (binding){r->scope, name, meaning, is_fact};
+    r->scope = added;
+}
+
+void bind_facts(reader *r) {
+    static const char *const names[SLOT_KNOBS] = {
+        [ATRT_SLOT_ARCH] = "arch",
+        [ATRT_SLOT_SMS] = "sms",
+        [ATRT_SLOT_ITERATION] = "iteration",
+        [SLOT_SHARED_LIMIT] = "shared_limit",
+        [SLOT_SHARED_PER_SM] = "shared_per_sm",
+        [SLOT_THREADS_PER_SM] = "threads_per_sm",
+        [SLOT_BLOCKS_PER_SM] = "blocks_per_sm",
+        [SLOT_L2_BYTES] = "l2_bytes",
+        [SLOT_CLOCK_MHZ] = "clock_mhz",
+        [SLOT_LANES] = "lanes",
+        [SLOT_BANDWIDTH] = "bandwidth",
+    };
+    for (int slot = 0; slot < SLOT_KNOBS; slot++)
+        if (names[slot]) push(r, names[slot], expr_slot(r->load.arena, slot), slot >= ATRT_SLOT_COUNT);
+    r->job->words = arena_array(r->load.arena, MAX_WORDS, sizeof(char *));
+    for (type_id type = 0; type < TYPE_COUNT; type++) intern_word(r, types[type].name);
+}
+
+void bind_name(reader *r, const char *name, position at, const atrt_expr *meaning) {
+    for (const binding *known = r->scope; known; known = known->outer)
+        if (!known->is_fact && strcmp(known->name, name) == 0)
+            refuse(&r->load, at,
+                   "the name '%s' is already in use\ndimensions, arguments, options and knobs share one set of names "
+                   "with arch, sms and iteration",
+                   name);
+    push(r, name, meaning, false);
+}
+
+int64_t intern_word(reader *r, const char *word) {
+    spec *job = r->job;
+    size_t index = 0;
+    while (index < job->word_count && strcmp(job->words[index], word) != 0) index++;
+    if (index == MAX_WORDS)
+        refuse(&r->load, r->root->at, "the spec has more than %d values that are not integers", MAX_WORDS);
+    if (index == job->word_count) job->words[job->word_count++] = word;
+    return WORD_BASE + (int64_t)index;
+}
+
+static bool is_named(const char *known, const char *name, size_t length) {
+    return strncmp(known, name, length) == 0 && !known[length];
+}
+
+static const atrt_expr *resolve(void *scope, const char *name, size_t length) {
+    reader *r = scope;
+    if (r->arch_is_built && is_named("arch", name, length)) return expr_slot(r->load.arena, SLOT_BUILT_ARCH);
+    for (const binding *known = r->scope; known; known = known->outer)
+        if (is_named(known->name, name, length)) return known->meaning;
+    for (size_t i = 0; i < r->job->word_count; i++)
+        if (is_named(r->job->words[i], name, length)) return expr_number(r->load.arena, WORD_BASE + (int64_t)i);
+    return NULL;
+}
+
+static const char *suggest_name(reader *r, const char *name) {
+    size_t count = 0, facts = 0;
+    for (const binding *known = r->scope; known; known = known->outer) count++;
+    const char **names = arena_array(r->load.arena, count, sizeof(char *));
+    size_t index = count;
+    for (const binding *known = r->scope; known; known = known->outer) {
+        names[--index] = known->name;
+        facts += known->is_fact;
+    }
+    const char *hint = suggest(r->load.arena, name, names, count);
+    size_t built_in = facts + ATRT_SLOT_DIMS;
+    return strncmp(hint, "did", 3) == 0 ? hint : suggest(r->load.arena, name, names + built_in, count - built_in);
+}
+
+static void check_uses(reader *r, const formula *read, const char *what, int uses) {
+    static const struct {
+        int use, first, end;
+        const char *name;
+    } ranges[] = {
+        {USES_DIMS, ATRT_SLOT_DIMS, ATRT_SLOT_ARGS, "a dimension"},
+        {USES_DEVICE, ATRT_SLOT_ARCH, ATRT_SLOT_ITERATION, "the device"},
+        {USES_DEVICE, SLOT_BUILT_ARCH, SLOT_KNOBS, "the device"},
+        {USES_KNOBS, SLOT_KNOBS, SLOT_COUNT, "a knob"},
+        {USES_ITERATION, ATRT_SLOT_ITERATION, ATRT_SLOT_DIMS, "'iteration'"},
+        {USES_ARGS, ATRT_SLOT_ARGS, ATRT_SLOT_COUNT, "an argument\nmake a size that varies by call a dimension"},
+    };
+    for (size_t i = 0; i < COUNT(ranges); i++)
+        if (!(uses & ranges[i].use) && atrt_expr_last_slot(read->expr, ranges[i].first, ranges[i].end) >= 0)
+            refuse(&r->load, read->at, "%s cannot depend on %s", what, ranges[i].name);
+}
+
+formula read_formula(reader *r, const node *value, const char *what, int uses) {
+    if (!value) return (formula){0};
+    const char *written = as_text(&r->load, value, what);
+    atrt_syntax_error error;
+    formula read = {atrt_expr_parse(r->load.arena, written, resolve, r, &error), written, value->value_at};
+    if (!read.expr) {
+        position at = read.at;
+        for (size_t i = 0; i < error.offset; i++)
+            at = written[i] == '\n' ? (position){at.file, at.line + 1, read.at.column}
+                                    : (position){at.file, at.line, at.column + 1};
+        const char *hint =
+            error.unknown_length
+                ? suggest_name(r, arena_copy(r->load.arena, written + error.offset, error.unknown_length))
+                : "";
+        refuse(&r->load, at, "in %s: %s\n%s", what, error.message, hint);
+    }
+    check_uses(r, &read, what, uses);
+    const char *fault = NULL;
+    if (atrt_expr_last_slot(read.expr, 0, SLOT_COUNT) < 0) atrt_expr_value(read.expr, NULL, &fault);
+    if (fault) refuse(&r->load, read.at, "in %s: %s", what, fault);
+    return read;
+}
+
+bool formula_resolves(reader *r, const node *value) {
+    atrt_syntax_error error;
+    return atrt_expr_parse(r->load.arena, value->text, resolve, r, &error) || !error.unknown_length;
+}
+
+int64_t read_constant(reader *r, const node *value, const char *what) {
+    formula read = read_formula(r, value, what, 0);
+    if (strchr(read.text, '^'))
+        refuse(&r->load, read.at, "in %s: '^' is exclusive or, not a power\nwrite 2**20 for a power of two", what);
+    return formula_value(&read, &(bindings){{0}}, 0);
+}
+
+int64_t read_value(reader *r, const node *value, const char *what) {
+    const char *written = as_line(&r->load, value, what);
+    atrt_syntax_error error;
+    const atrt_expr *expr = atrt_expr_parse(r->load.arena, written, resolve, r, &error);
+    /* 2.0 stays as written: as a macro, it is not the integer 2. */
+    bool is_number = expr && atrt_expr_last_slot(expr, 0, SLOT_COUNT) < 0 && !strchr(written, '.');
+    if (is_number || strstr(error.message, "overflows")) return read_constant(r, value, what);
+    if (strchr(written, '=') || strchr(written, '\\') || strlen(written) > 200)
+        refuse(&r->load, value->at, "%s cannot contain '=' or '\\', or exceed 200 characters", what);
+    return intern_word(r, written);
+}
+
+type_id read_type(reader *r, const node *value) {
+    type_id type = type_named(as_text(&r->load, value, "a type"));
+    if (type < TYPE_COUNT) return type;
+    if (formula_resolves(r, value)) {
+        int64_t word = read_constant(r, value, "a type");
+        if (word >= WORD_BASE && word < WORD_BASE + TYPE_COUNT) return (type_id)(word - WORD_BASE);
+    }
+    return (type_id)as_choice(&r->load, value, "type", r->job->words, TYPE_COUNT);
+}

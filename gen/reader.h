@@ -1,0 +1,64 @@
+/* Shared by the files that turn a document into a spec. */
+#ifndef GEN_READER_H
+#define GEN_READER_H
+
+#include "gen/fields.h"
+#include "gen/formula.h"
+
+/* The names that expressions can use, newest first. To leave a scope, restore the pointer. */
+typedef struct binding {
+    const struct binding *outer;
+    const char *name;
+    const atrt_expr *meaning;
+    bool is_fact; /* of the device; a spec may use the name for something else */
+} binding;
+
+typedef struct reader {
+    loader load;
+    spec *job;
+    const template_path *templates;
+    const node *root;
+    const node *definition; /* the family's file, or the root again for an own kernel */
+    const binding *scope;
+    bool arch_is_built; /* `arch` means the one compiled for, not the one that runs the call */
+} reader;
+
+/* What a formula may read besides options and numbers. */
+enum { USES_DIMS = 1, USES_DEVICE = 2, USES_KNOBS = 4, USES_ITERATION = 8, USES_ARGS = 16 };
+enum { USES_SETUP = USES_DIMS | USES_DEVICE | USES_KNOBS };
+
+/* read_scope.c */
+void bind_facts(reader *r);
+void bind_name(reader *r, const char *name, position at, const atrt_expr *meaning);
+int64_t intern_word(reader *r, const char *word);
+formula read_formula(reader *r, const node *value, const char *what, int uses);
+/* Whether every name in the expression is in scope. */
+bool formula_resolves(reader *r, const node *value);
+int64_t read_constant(reader *r, const node *value, const char *what);
+/* An integer where the text is a constant expression, else a word. */
+int64_t read_value(reader *r, const node *value, const char *what);
+type_id read_type(reader *r, const node *value);
+
+/* read_shapes.c */
+void read_dims(reader *r);
+void read_shapes(reader *r);
+
+/* read_args.c */
+void read_options(reader *r);
+void read_args(reader *r);
+void read_data_file(reader *r, const node *name, const argument *arg, data_file *file);
+
+/* read_steps.c */
+void read_scratch(reader *r, const node *definition, strategy *owner);
+void read_steps(reader *r, const node *launch, strategy *owner);
+
+/* read_strategy.c */
+void read_strategies(reader *r);
+/* A map of knob values, with `strategy` for a family. The user's `tune` and `constraints` do not bind a family's. */
+config read_config(reader *r, const node *values, const char *what);
+strategy *read_reference_entry(reader *r, const node *reference);
+
+/* read_checks.c */
+void read_checks(reader *r);
+
+#endif

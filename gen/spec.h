@@ -1,0 +1,168 @@
+/* A loaded spec. A built-in family and a user's own kernel end up in this same form. */
+#ifndef GEN_SPEC_H
+#define GEN_SPEC_H
+
+#include "gen/device.h"
+#include "gen/templates.h"
+#include "gen/types.h"
+#include "runtime/hash.h"
+#include "runtime/program.h"
+
+enum { MAX_KNOBS = 48, MAX_LEVELS = 4096, MAX_SHAPES = 1024, MAX_STEPS = 32 };
+
+/* The slots past the runtime's are known when a variant is generated, and are folded into its recipe. */
+enum {
+    SLOT_BUILT_ARCH = ATRT_SLOT_COUNT,
+    SLOT_SHARED_LIMIT,
+    SLOT_SHARED_PER_SM,
+    SLOT_THREADS_PER_SM,
+    SLOT_BLOCKS_PER_SM,
+    SLOT_L2_BYTES,
+    SLOT_CLOCK_MHZ,
+    SLOT_LANES,
+    SLOT_BANDWIDTH,
+    SLOT_KNOBS,
+    SLOT_COUNT = SLOT_KNOBS + MAX_KNOBS
+};
+
+/* A value that is not an integer (f32, nn, double, 0.5f) is WORD_BASE plus its index in the spec's words. The type
+ * names come first, in the order of type_id. */
+#define WORD_BASE (INT64_MIN / 2)
+
+typedef struct formula {
+    const atrt_expr *expr; /* NULL when the spec left it out */
+    const char *text;
+    position at;
+} formula;
+
+typedef enum role { ROLE_IN, ROLE_OUT, ROLE_INOUT } role;
+
+typedef struct data_file {
+    const char *path; /* NULL when there is none */
+    size_t offset;
+    int64_t count;
+    atrt_hash contents;
+    position at;
+} data_file;
+
+typedef struct argument {
+    const char *name;
+    position at;
+    type_id type;
+    role role;
+    formula size;   /* in elements; a scalar has none */
+    uint64_t value; /* a scalar's bits while tuning */
+    bool has_range;
+    double low, high;
+    data_file input, expected;
+    const char *symbol; /* the __constant__ variable that receives it */
+    int align;
+} argument;
+
+typedef struct knob {
+    const char *name;
+    int64_t *values;
+    size_t count;
+} knob;
+
+typedef struct named_formula {
+    const char *name;
+    formula value;
+} named_formula;
+
+typedef struct rule {
+    formula holds;
+    bool is_limit; /* of the GPU; the runtime checks those itself, so they are not guards */
+} rule;
+
+typedef enum param_kind { PARAM_POINTER, PARAM_SCALAR, PARAM_INTEGER } param_kind;
+
+typedef struct param {
+    formula value;
+    param_kind kind;
+} param;
+
+typedef struct step {
+    atrt_step_kind kind;
+    const char *entry;
+    position at, entry_at;
+    formula operands[ATRT_MAX_OPERANDS], repeat;
+    param params[ATRT_MAX_PARAMS];
+    size_t param_count;
+} step;
+
+typedef struct setting {
+    const char *name;
+    int64_t value;
+} setting;
+
+typedef struct option {
+    const char *name;
+    int64_t value;
+    bool is_default;
+} option;
+
+typedef struct strategy {
+    const char *name; /* NULL for an own kernel */
+    position at;
+    const char *source; /* with includes inlined, and without the knobs */
+    const char *flags;  /* each ends with a newline */
+    knob knobs[MAX_KNOBS];
+    named_formula *derived, scratch[ATRT_MAX_SCRATCH];
+    rule *rules;
+    step *steps;
+    setting *relaxed; /* knob values under which a winner also takes unaligned shapes and pointers */
+    size_t knob_count, derived_count, scratch_count, rule_count, step_count, relaxed_count;
+    formula align[ATRT_MAX_ARGS];
+    formula cost; /* nanoseconds, roughly */
+} strategy;
+
+typedef struct config {
+    const strategy *strategy; /* NULL: there is no such configuration */
+    int64_t values[MAX_KNOBS];
+} config;
+
+typedef struct shape {
+    int64_t dims[ATRT_MAX_DIMS];
+    position at;
+} shape;
+
+typedef enum reference_kind { REFERENCE_NONE, REFERENCE_ENTRY, REFERENCE_CONFIG, REFERENCE_FILES } reference_kind;
+
+typedef struct spec {
+    atrt_arena arena;
+    const char *name, *path;
+    const char *family; /* NULL for an own kernel */
+    const char *dims[ATRT_MAX_DIMS];
+    argument args[ATRT_MAX_ARGS];
+    option *options;
+    strategy *strategies;
+    shape *shapes;
+    const char **words;
+    size_t dim_count, arg_count, option_count, strategy_count, shape_count, word_count;
+
+    reference_kind reference_kind;
+    position reference_at;
+    config reference; /* an own kernel's entry leaves its knobs open: any that compile will do */
+    config initial;   /* the default, measured first */
+    config plain;     /* the naive kernel that speed-ups are counted from */
+    config general;   /* serves every shape and alignment */
+
+    bool has_tolerance, warm_cache;
+    double absolute_tolerance, relative_tolerance;
+    formula sum_length; /* terms in the longest sum */
+    formula exact;      /* whether small integers must give the reference's very bits */
+    formula operations, bytes;
+    const char *baseline;
+
+    atrt_hash computes;   /* what the functions compute; promotions last as long as it stays the same */
+    atrt_hash checked_by; /* the reference, the inputs and the tolerance */
+} spec;
+
+/* NULL with a diagnostic when the spec is refused. */
+spec *spec_load(const char *path, const template_path *templates, diagnostic *error);
+/* The same for bytes in memory; `path` is for messages and for finding the files that the spec names. */
+spec *spec_parse(const char *path, const char *bytes, size_t size, const template_path *templates, diagnostic *error);
+void spec_destroy(spec *loaded);
+
+#endif

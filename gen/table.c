@@ -1,0 +1,73 @@
+#include "gen/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/formula.h"
+
+static void write_signature(text *out, const spec *job) {
+    static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
+    atrt_arena arena = {0};
+    const char *names[ATRT_SLOT_COUNT] = {0};
+    slot_names(&arena, job, NULL, names);
+    text_print(out, "name %s\n", job->name);
+    for (size_t i = 0; i < job->dim_count; i++) text_print(out, "dim %s\n", job->dims[i]);
+    for (const argument *arg = job->args; arg < job->args + job->arg_count; arg++) {
+        text_print(out, "%s %s;%d", arg->size.expr ? "buffer" : "scalar", arg->name, types[arg->type].bytes);
+        if (arg->size.expr) {
+            text_print(out, ";%s;", roles[arg->role]);
+            expr_print(out, expr_fold(&arena, arg->size.expr, &(bindings){{0}}), names);
+        }
+        text_print(out, "\n");
+    }
+    atrt_arena_free(&arena);
+}
+
+static size_t variant_number(table *made, const variant *code) {
+    for (size_t i = 0; i < made->variant_count; i++) {
+        const variant *known = made->variants[i];
+        if (strcmp(known->recipe, code->recipe) == 0 && known->cubin_size == code->cubin_size &&
+            memcmp(known->cubin, code->cubin, code->cubin_size) == 0)
+            return i;
+    }
+    made->variants = grow(made->variants, made->variant_count, sizeof(variant *));
+    made->variants[made->variant_count] = code;
+    text_print(&made->lines, "%s", code->recipe);
+    return made->variant_count++;
+}
+
+static void write_target(table *made, text *out, const spec *job, const target *chosen) {
+    static const char *const origins[] = {
+        [ORIGIN_ESTIMATED] = "estimated", [ORIGIN_UNVERIFIED] = "unverified", [ORIGIN_VERIFIED] = "verified"};
+    text_print(out, "target %d;%d;%d;", chosen->gpu.arch, chosen->gpu.sms, chosen->gpu.clock_mhz);
+    device_label(&chosen->gpu, out);
+    text_print(out, "\n");
+    for (const choice *next = chosen->choices; next < chosen->choices + chosen->count; next++) {
+        const char *reach = next->purpose == PURPOSE_GENERAL ? "general" : next->only_its_shape ? "exact" : "near";
+        text_print(out, "entry %zu;%s;%s;%lld;", variant_number(made, &next->code), reach, origins[next->origin],
+                   llround(1000 * next->time_us));
+        for (size_t i = 0; i < job->dim_count; i++) text_print(out, "%s%" PRId64, i ? " " : "", next->dims[i]);
+        text_print(out, "\n");
+    }
+}
+
+table table_create(const spec *job, const target *targets, size_t count) {
+    table made = {.id = atrt_hash_start()};
+    text entries = {0};
+    write_signature(&made.lines, job);
+    for (size_t i = 0; i < count; i++) write_target(&made, &entries, job, &targets[i]);
+    text_add(&made.lines, entries.bytes, entries.size);
+    text_free(&entries);
+    atrt_hash_string(&made.id, made.lines.bytes);
+    for (size_t i = 0; i < made.variant_count; i++)
+        atrt_hash_bytes(&made.id, made.variants[i]->cubin, made.variants[i]->cubin_size);
+    return made;
+}
+
+void table_destroy(table *made) {
+    text_free(&made->lines);
+    free(made->variants);
+    *made = (table){0};
+}

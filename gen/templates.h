@@ -1,0 +1,26 @@
+/* The files under templates/: embedded in the binary, and joined by the folders that --templates names. */
+#ifndef GEN_TEMPLATES_H
+#define GEN_TEMPLATES_H
+
+#include "gen/diagnostic.h"
+
+/* Written by scripts/embed.sh. A null path ends it. */
+extern const source_file embedded_templates[];
+
+typedef struct template_path {
+    const char *folders[16]; /* searched in order, before the embedded files */
+    size_t count;
+} template_path;
+
+/* `name` is relative, as in "matmul/family.yaml". NULL when there is no such file. */
+const source_file *template_find(atrt_arena *arena, const template_path *path, const char *name);
+
+size_t template_families(atrt_arena *arena, const template_path *path, const char ***names);
+
+/* A file on disk, kept in the arena. NULL with errno set when it cannot be read or exceeds `limit` bytes. */
+const source_file *file_load(atrt_arena *arena, const char *path, size_t limit);
+
+/* `name` as seen from the folder that holds the file `beside`. */
+const char *path_beside(atrt_arena *arena, const char *beside, const char *name);
+
+#endif
