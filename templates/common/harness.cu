@@ -1,0 +1,153 @@
+// The tuner's own kernels: making inputs, checking outputs, and setting the stage for a timing. Each strides over its
+// grid, so any grid will do. The timer tells them from a candidate's by the prefix of their names.
+#include "common/base.cuh"
+
+// The order of type_id in gen/types.h.
+enum Type { F16, BF16, F32, F64, I8, U8, I16, U16, I32, U32, I64, U64 };
+
+// `finding` in tuner/worker/harness.h.
+struct Finding {
+    u64 digest;
+    u64 poisoned, not_numbers, not_small_integers;
+    f64 sum_of_squares;
+    u64 mismatches, past_first_mismatch; // count - index, so that a zeroed Finding is empty
+};
+
+#define EACH(index, count)                                                                                             \
+    for (i64 index = i64(blockIdx.x) * blockDim.x + threadIdx.x; index < (count); index += i64(gridDim.x) * blockDim.x)
+
+INLINE int width(int type) { return type <= BF16 ? 2 : type <= F64 ? 4 << (type - F32) : 1 << (type - I8) / 2; }
+
+INLINE u64 read_bits(const void *buffer, i64 index, int bytes) {
+    if (bytes == 4) return static_cast<const u32 *>(buffer)[index];
+    if (bytes == 8) return static_cast<const u64 *>(buffer)[index];
+    return bytes == 2 ? static_cast<const u16 *>(buffer)[index] : static_cast<const u8 *>(buffer)[index];
+}
+
+INLINE void write_bits(void *buffer, i64 index, int bytes, u64 bits) {
+    if (bytes == 4) static_cast<u32 *>(buffer)[index] = u32(bits);
+    else if (bytes == 8) static_cast<u64 *>(buffer)[index] = bits;
+    else if (bytes == 2) static_cast<u16 *>(buffer)[index] = u16(bits);
+    else static_cast<u8 *>(buffer)[index] = u8(bits);
+}
+
+INLINE f64 decode(u64 bits, int type) {
+    if (type == F64) return __longlong_as_double(bits);
+    if (type == F32 || type == BF16) return __uint_as_float(u32(bits) << (type == BF16 ? 16 : 0));
+    if (type == F16) {
+        f32 value;
+        asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(u16(bits)));
+        return value;
+    }
+    int unused = 64 - 8 * width(type);
+    return (type - I8) % 2 ? f64(bits) : f64(i64(bits << unused) >> unused);
+}
+
+INLINE u64 encode(f64 value, int type) {
+    if (type == F64) return __double_as_longlong(value);
+    if (type == F32 || type == BF16) return __float_as_uint(f32(value)) >> (type == BF16 ? 16 : 0);
+    if (type == F16) {
+        u16 bits;
+        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(f32(value)));
+        return bits;
+    }
+    return value < 0 ? u64(i64(value)) : u64(value);
+}
+
+// The finaliser of SplitMix64.
+INLINE u64 scramble(u64 x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+INLINE u64 stream_at(u64 seed, i64 index) { return scramble(seed + (index + 1) * 0x9e3779b97f4a7c15); }
+
+// Uniform over [low, high]. With `small`, integers of magnitude 1 or 2 instead: a zero would hide a dropped term.
+extern "C" __global__ void autotune_fill(void *buffer, i64 count, int type, f64 low, f64 high, u64 seed, int small) {
+    EACH (i, count) {
+        u64 random = stream_at(scramble(seed), i);
+        f64 unit = f64(random >> 11) * 0x1p-53, value;
+        if (small) value = (random & 1 ? 2 : 1) * (random & 2 && low < 0 ? -1 : 1);
+        else value = type <= F64 ? low * (1 - unit) + high * unit : fmin(floor(low + (high - low + 1) * unit), high);
+        write_bits(buffer, i, width(type), encode(value, type));
+    }
+}
+
+template <class T> INLINE void add_to(T *total, T value) {
+    for (int distance = 16; distance > 0; distance /= 2) value += __shfl_down_sync(~0u, value, distance);
+    if (threadIdx.x % 32 == 0 && value != 0) atomicAdd(total, value);
+}
+
+// The digest counts -0 as 0. `poison` is the bits of an element that nothing has written.
+extern "C" __global__ void autotune_survey(const void *buffer, i64 count, int type, u64 poison, Finding *found) {
+    Finding own = {};
+    EACH (i, count) {
+        u64 bits = read_bits(buffer, i, width(type));
+        f64 value = decode(bits, type);
+        own.digest += stream_at(scramble(value == 0 ? 0 : bits), i);
+        own.poisoned += bits == poison;
+        if (bits == poison) continue;
+        own.not_numbers += value != value;
+        own.not_small_integers += !(value == rint(value) && fabs(value) < (type == F16    ? 0x1p10
+                                                                           : type == BF16 ? 0x1p7
+                                                                                          : 0x1p22));
+        if (fabs(value) < 1e150) own.sum_of_squares += value * value;
+    }
+    add_to(&found->digest, own.digest);
+    add_to(&found->poisoned, own.poisoned);
+    add_to(&found->not_numbers, own.not_numbers);
+    add_to(&found->not_small_integers, own.not_small_integers);
+    add_to(&found->sum_of_squares, own.sum_of_squares);
+}
+
+// Equal bits pass, which covers infinities and elements that the reference leaves alone. A NaN fails every comparison.
+extern "C" __global__ void autotune_compare(const void *got, const void *wanted, i64 count, int type, f64 absolute,
+                                            f64 relative, Finding *found) {
+    u64 mismatches = 0, past_first = 0;
+    EACH (i, count) {
+        u64 got_bits = read_bits(got, i, width(type)), wanted_bits = read_bits(wanted, i, width(type));
+        if (got_bits == wanted_bits) continue;
+        f64 expected = decode(wanted_bits, type), error = fabs(decode(got_bits, type) - expected);
+        // Two 64-bit integers can differ and still round to one double.
+        if (type > F64) error = fmax(error, 1.0);
+        if (error <= absolute + relative * fabs(expected) && isfinite(expected)) continue;
+        mismatches++;
+        past_first = larger<u64>(past_first, count - i);
+    }
+    add_to(&found->mismatches, mismatches);
+    if (past_first) atomicMax(&found->past_first_mismatch, past_first);
+}
+
+// Both pointers are aligned to 16 bytes.
+extern "C" __global__ void autotune_copy(uint4 *to, const uint4 *from, i64 bytes) {
+    EACH (i, bytes / 16) to[i] = from[i];
+    EACH (i, bytes % 16)
+        reinterpret_cast<u8 *>(to + bytes / 16)[i] = reinterpret_cast<const u8 *>(from + bytes / 16)[i];
+}
+
+// Reads a zeroed buffer larger than L2. Writing it would leave dirty lines for the candidate to pay for.
+extern "C" __global__ void autotune_flush(uint4 *zeros, i64 count) {
+    u32 seen = 0;
+    EACH (i, count) seen |= __ldcg(&zeros[i]).x;
+    if (seen) zeros[0].y = seen;
+}
+
+// Holds the stream until the host has queued the work behind it and written the ticket. It always ends by itself.
+extern "C" __global__ void autotune_gate(const volatile u32 *opened, u32 ticket, i64 most_cycles) {
+    for (i64 start = clock64(); i32(*opened - ticket) < 0 && clock64() - start < most_cycles;) {
+    }
+}
+
+// 256 multiply-adds a thread in each round, to raise the clocks and to measure the arithmetic ceiling.
+extern "C" __global__ void autotune_burn(f32 *sink, int rounds, f32 factor) {
+    f32 chains[8];
+    for (int i = 0; i < 8; i++) chains[i] = f32(threadIdx.x + i);
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++)
+#pragma unroll
+        for (int i = 0; i < 256; i++) chains[i % 8] = fmaf(chains[i % 8], factor, 0.5f);
+    f32 total = 0;
+    for (int i = 0; i < 8; i++) total += chains[i];
+    if (total < 0) *sink = total;
+}
