@@ -1,0 +1,8 @@
+#ifndef COMMANDS_COMMANDS_H
+#define COMMANDS_COMMANDS_H
+
+#include "tuner/settings.h"
+
+extern const command tune_command, check_command, gen_command, emit_command, bench_command, devices_command;
+
+#endif

@@ -1,0 +1,139 @@
+/* `gen`: writes expanded variants as .cu files, to read or to profile. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/config.h"
+#include "gen/expand.h"
+#include "gen/includes.h"
+#include "runtime/file.h"
+#include "tuner/commands/commands.h"
+#include "tuner/session.h"
+
+enum { DEFAULT_FILES = 64, LONGEST_STEM = 200 };
+
+/* matmul_tiled_BM128_BN64..., with a hash where the words of the configuration do not all fit a file name. */
+static const char *file_name(atrt_arena *arena, const spec *job, const char *label) {
+    text name = {0};
+    text_print(&name, "%s", job->name);
+    const char *rest = label;
+    for (pair found; next_pair(&rest, &found);)
+        text_print(&name, "_%s%s", strcmp(found.name, "strategy") == 0 ? "" : found.name, found.value);
+    bool altered = name.size > LONGEST_STEM;
+    for (char *at = name.bytes; *at; at++) {
+        if (is_word_character(*at)) continue;
+        *at = '-';
+        altered = true;
+    }
+    atrt_hash hash = atrt_hash_start();
+    atrt_hash_string(&hash, label);
+    return arena_print(arena, "%.*s%s%.*s.cu", LONGEST_STEM, text_keep(&name, arena), altered ? "_" : "",
+                       altered ? 8 : 0, atrt_hash_print(hash).digits + 24);
+}
+
+static void describe_launches(text *out, atrt_arena *arena, const spec *job, const config *chosen, const device *gpu,
+                              const atrt_source *source) {
+    const char *names[ATRT_SLOT_COUNT] = {0};
+    slot_names(arena, job, chosen->strategy, names);
+    bindings known = bind_values(gpu, chosen, NULL);
+    size_t kernel = 0;
+    for (const step *next = chosen->strategy->steps; next < chosen->strategy->steps + chosen->strategy->step_count;
+         next++) {
+        static const char *const joints[ATRT_MAX_OPERANDS] = {"<<<dim3(", ", ", ", ", "), dim3(", ", ", ", ", "), "};
+        if (!next->entry) continue;
+        text_print(out, "// %s", line_at(arena, source->names, kernel++));
+        for (size_t i = 0; i < ATRT_MAX_OPERANDS + next->param_count; i++) {
+            bool is_param = i >= ATRT_MAX_OPERANDS;
+            text_print(out, "%s", !is_param ? joints[i] : i == ATRT_MAX_OPERANDS ? ">>>(" : ", ");
+            expr_print(out,
+                       expr_fold(arena,
+                                 is_param ? next->params[i - ATRT_MAX_OPERANDS].value.expr : next->operands[i].expr,
+                                 &known),
+                       names);
+        }
+        text_print(out, "%s)\n", next->param_count ? "" : ">>>(");
+    }
+}
+
+static outcome write_variant(const session *run, const config *chosen, const device *gpu) {
+    atrt_arena arena = {0};
+    text label = {0}, file = {0};
+    config_print(&label, run->job, chosen);
+    atrt_source source = expand_source(&arena, run->job, chosen, gpu);
+    text_print(&file, "// %s for %s: %s\n", run->job->name, source.arch, label.bytes);
+    for (size_t i = 0; *line_at(&arena, source.flags, i); i++)
+        text_print(&file, "// Compile with \"%s\".\n", line_at(&arena, source.flags, i));
+    describe_launches(&file, &arena, run->job, chosen, gpu, &source);
+    text_print(&file, "%s", source.text);
+    const char *path = arena_print(&arena, "%s/%s", run->given->out, file_name(&arena, run->job, label.bytes));
+    outcome result = atrt_replace_file(path, file.bytes, file.size, false)
+                         ? DONE
+                         : complain(FAILED, "cannot write %s: %s", path, strerror(errno));
+    if (result == DONE) printf("%s\n", path);
+    text_free(&label);
+    text_free(&file);
+    atrt_arena_free(&arena);
+    return result;
+}
+
+/* Takes the best-ranked of each strategy for each shape in turn, so that a small sample shows them all. */
+static size_t pick(const space *built, size_t most, bool *picked) {
+    const spec *job = built->job;
+    size_t count = 0, lists = job->shape_count * job->strategy_count;
+    size_t *ranked = allocate(lists * most, sizeof *ranked), *lengths = allocate(lists, sizeof *lengths);
+    for (size_t i = 0; i < job->shape_count; i++) {
+        size_t *points, admitted = space_rank(built, job->shapes[i].dims, &points);
+        for (size_t k = 0; k < admitted; k++) {
+            size_t list = i * job->strategy_count + (size_t)(space_config(built, points[k]).strategy - job->strategies);
+            if (lengths[list] < most) ranked[list * most + lengths[list]++] = points[k];
+        }
+        free(points);
+    }
+    for (size_t place = 0; place < most; place++)
+        for (size_t list = 0; list < lists && count < most; list++) {
+            if (place >= lengths[list] || picked[ranked[list * most + place]]) continue;
+            picked[ranked[list * most + place]] = true;
+            count++;
+        }
+    free(ranked);
+    free(lengths);
+    return count;
+}
+
+static outcome generate(session *run) {
+    const settings *given = run->given;
+    if (given->arch_count > 1) return complain(BAD_INPUT, "gen takes one architecture at a time");
+    if (given->arch_count == 0) TRY(session_find_gpu(run, false));
+    if (given->arch_count == 0 && !run->has_gpu)
+        return complain(MISSING, "%s; name an architecture, as in --arch sm_87", run->link.found.detail);
+    device gpu = session_device(run, given->arch_count ? given->archs[0] : run->link.found.gpu.arch);
+    space built;
+    TRY(session_build_space(run, &gpu, &built));
+    size_t most = given->max_evals ? given->max_evals : DEFAULT_FILES;
+    bool *picked = allocate(built.count, sizeof *picked);
+    size_t count = pick(&built, most < built.count ? most : built.count, picked);
+    outcome result =
+        atrt_make_directories(given->out) ? DONE : complain(FAILED, "cannot make %s: %s", given->out, strerror(errno));
+    for (size_t point = 0; point < built.count && result == DONE; point++) {
+        config chosen = space_config(&built, point);
+        if (picked[point]) result = write_variant(run, &chosen, &gpu);
+    }
+    if (result == DONE)
+        say("Wrote %zu of %.0f variants.%s", count, built.valid,
+            (double)count < built.valid ? " For others, raise --max-evals or narrow the spec's 'tune'." : "");
+    free(picked);
+    space_destroy(&built);
+    return result;
+}
+
+static outcome run_gen(const settings *given) { return with_session(given, generate); }
+
+const command gen_command = {
+    .name = "gen",
+    .summary = "Write expanded variants as .cu files, to read or to profile",
+    .required = " spec out ",
+    .options = " arch profile device max-evals templates ",
+    .examples = "  autotune gen --spec matmul.yaml --arch sm_87 --out variants\n",
+    .run = run_gen,
+};

@@ -1,0 +1,119 @@
+/* The main job, and `emit`, which is the same without the tuning. */
+#include <stdlib.h>
+
+#include "tuner/commands/commands.h"
+#include "tuner/output.h"
+#include "tuner/summary.h"
+#include "tuner/tune.h"
+
+typedef struct arch_set {
+    int archs[MAX_ARCHS];
+    size_t count;
+} arch_set;
+
+static void add_arch(arch_set *set, int arch) {
+    for (size_t i = 0; i < set->count; i++)
+        if (set->archs[i] == arch) return;
+    if (set->count < MAX_ARCHS) set->archs[set->count++] = arch;
+}
+
+static arch_set asked_archs(const session *run) {
+    arch_set set = {0};
+    for (size_t i = 0; i < run->given->arch_count; i++) add_arch(&set, run->given->archs[i]);
+    return set;
+}
+
+static const char *header_path(session *run) {
+    return run->given->out ? run->given->out : arena_print(&run->job->arena, "%s_tuned.h", run->job->name);
+}
+
+static outcome check_outputs(session *run) {
+    TRY(output_check(run->given, header_path(run)));
+    return output_check(run->given, run->given->json);
+}
+
+/* `tuned_arch` is 0 when nothing was tuned. */
+static outcome publish(session *run, const arch_set *set, int tuned_arch) {
+    selection chosen = {0};
+    outcome result = DONE;
+    for (size_t i = 0; i < set->count && result == DONE; i++)
+        result = selection_add(&chosen, run, set->archs[i], set->archs[i] == tuned_arch);
+    if (result == DONE) result = output_header(run, &chosen, header_path(run));
+    if (result == DONE) result = summary_report(run, &chosen, NULL, header_path(run));
+    selection_destroy(&chosen);
+    return result;
+}
+
+static outcome tune(session *run) {
+    const settings *given = run->given;
+    arch_set set = asked_archs(run);
+    if (!given->estimate || set.count == 0) TRY(session_find_gpu(run, false));
+    if (set.count == 0 && !run->has_gpu)
+        return complain(MISSING, "%s; to estimate for another machine, name its architecture, as in --arch sm_87",
+                        run->link.found.detail);
+    int present = run->has_gpu ? run->link.found.gpu.arch : 0, tuned_arch = 0;
+    if (set.count == 0) add_arch(&set, present);
+    for (size_t i = 0; i < set.count; i++)
+        if (set.archs[i] == present && !given->estimate) tuned_arch = present;
+    if (!tuned_arch && given->measure)
+        return run->has_gpu
+                   ? complain(MISSING, "--measure needs an sm_%d GPU, and GPU %d is sm_%d", set.archs[0], given->device,
+                              present)
+                   : complain(MISSING, "--measure needs an sm_%d GPU: %s", set.archs[0], run->link.found.detail);
+    TRY(check_outputs(run));
+    TRY(store_open(&run->results, given->db, tuned_arch != 0));
+    if (tuned_arch) TRY(tune_on_gpu(run));
+    else if (!given->estimate)
+        say("There is no sm_%d GPU here, so shapes that the store has no measurement for are estimated.", set.archs[0]);
+    return publish(run, &set, tuned_arch);
+}
+
+static outcome add_stored_archs(session *run, arch_set *set) {
+    device *stored;
+    size_t count;
+    outcome result = store_devices(run->results, run->job, &stored, &count);
+    for (size_t i = 0; i < count; i++) add_arch(set, stored[i].arch);
+    free(stored);
+    return result;
+}
+
+static outcome emit(session *run) {
+    arch_set set = asked_archs(run);
+    TRY(store_open(&run->results, run->given->db, false));
+    if (set.count == 0) TRY(add_stored_archs(run, &set));
+    if (set.count == 0) TRY(session_find_gpu(run, false));
+    if (set.count == 0 && !run->has_gpu)
+        return complain(MISSING,
+                        "the store %s has nothing for this spec, and there is no GPU; to estimate, name an "
+                        "architecture, as in --arch sm_87",
+                        run->given->db);
+    if (set.count == 0) add_arch(&set, run->link.found.gpu.arch);
+    TRY(check_outputs(run));
+    return publish(run, &set, 0);
+}
+
+static outcome run_tune(const settings *given) { return with_session(given, tune); }
+
+static outcome run_emit(const settings *given) { return with_session(given, emit); }
+
+const command tune_command = {
+    .name = "",
+    .summary = "Generate, compile, verify and time a spec's variants, and write the winners as a C header",
+    .required = " spec ",
+    .options = " arch profile out db device budget max-evals strategy seed jobs measure estimate timer timeout "
+               "compile-timeout force templates json ",
+    .examples = "  autotune --spec matmul.yaml\n"
+                "  autotune --spec matmul.yaml --budget 10m --out include/matmul_tuned.h\n"
+                "  autotune --spec matmul.yaml --arch sm_87 --profile orin-nano\n",
+    .run = run_tune,
+};
+
+const command emit_command = {
+    .name = "emit",
+    .summary = "Write the header from the store, measuring nothing",
+    .required = " spec ",
+    .options = " arch profile out db jobs measure estimate compile-timeout force templates json ",
+    .examples = "  autotune emit --spec matmul.yaml\n"
+                "  autotune emit --spec matmul.yaml --db orin.db --arch sm_87 --measure\n",
+    .run = run_emit,
+};

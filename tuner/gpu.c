@@ -1,0 +1,178 @@
+#include "tuner/gpu.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "gen/compiled.h"
+#include "gen/includes.h"
+#include "tuner/clock.h"
+#include "tuner/worker/worker.h"
+
+enum { ATTEMPTS = 4 };
+
+message request_start(request asked) {
+    message started = {0};
+    message_put(&started, &asked, sizeof asked);
+    return started;
+}
+
+const char *timer_name(timer_kind timer) { return timer == TIMER_CUPTI ? "cupti" : "events"; }
+
+static request request_of(const message *asked) {
+    message view = {asked->parts, 0};
+    request head;
+    message_take_into(&view, &head, sizeof head);
+    return head;
+}
+
+static int stop_worker(gpu_link *link) {
+    link->is_open = link->has_harness = false;
+    memset(link->has_problem, 0, sizeof link->has_problem);
+    return child_stop(&link->process);
+}
+
+static void explain_death(int signal, const request *head, reply *answer) {
+    bool runs_kernels = head->kind >= ASK_PROBLEM;
+    *answer = (reply){.context_lost = true};
+    if (signal == SIGALRM && runs_kernels)
+        reply_fail(answer, VERDICT_TIMEOUT, "it ran past the time limit of %.3g s", head->limit_s);
+    else
+        reply_fail(answer, runs_kernels && signal != SIGKILL ? VERDICT_CRASHED : VERDICT_SURROUNDINGS,
+                   "the GPU process %s%s", signal ? "died: " : "exited", signal ? strsignal(signal) : "");
+}
+
+static outcome exchange(gpu_link *link, const message *asked, reply *answer) {
+    request head = request_of(asked);
+    if (!link->process.pid) TRY(child_start(&link->process, WORKER_ROLE, NULL));
+    bool pause = link->compilers && link->found.gpu.integrated &&
+                 (head.kind == ASK_TRIAL || head.kind == ASK_FINAL || head.kind == ASK_CEILINGS);
+    if (pause) pool_pause(link->compilers);
+    bool sent = message_send(link->process.socket, asked), readable = !link->compilers;
+    outcome result = DONE;
+    while (sent && !readable && result == DONE) result = pool_wait(link->compilers, link->process.socket, 1, &readable);
+    message received = {0};
+    if (result == DONE && sent && message_receive(link->process.socket, &received))
+        message_take_into(&received, answer, sizeof *answer);
+    else explain_death(stop_worker(link), &head, answer);
+    message_free(&received);
+    if (answer->context_lost) stop_worker(link);
+    if (pause) pool_resume(link->compilers);
+    return result;
+}
+
+static outcome exchange_once(gpu_link *link, message asked, reply *answer) {
+    outcome result = exchange(link, &asked, answer);
+    message_free(&asked);
+    return result;
+}
+
+outcome gpu_find(gpu_link *link, int ordinal) {
+    *link = (gpu_link){.ordinal = ordinal};
+    return exchange_once(link, request_start((request){.kind = ASK_DEVICE, .device = ordinal}), &link->found);
+}
+
+static outcome open_worker(gpu_link *link, timer_kind timer, reply *answer) {
+    TRY(exchange_once(link, request_start((request){.kind = ASK_OPEN, .device = link->ordinal, .timer = timer}),
+                      answer));
+    link->is_open = answer->verdict == VERDICT_OK;
+    if (!link->is_open) stop_worker(link);
+    return DONE;
+}
+
+outcome gpu_open(gpu_link *link, pool *compilers, const template_path *templates, timer_kind wanted) {
+    reply answer;
+    link->compilers = compilers;
+    link->templates = templates;
+    TRY(open_worker(link, wanted, &answer));
+    snprintf(link->why_events, sizeof link->why_events, "%s", answer.detail);
+    if (!link->is_open && wanted != TIMER_EVENTS) {
+        snprintf(link->why_events, sizeof link->why_events, "while starting CUPTI, %.400s", answer.detail);
+        TRY(open_worker(link, TIMER_EVENTS, &answer));
+    }
+    if (!link->is_open) return complain(MISSING, "cannot use GPU %d: %s", link->ordinal, answer.detail);
+    link->timer = answer.timer;
+    if (wanted == TIMER_CUPTI && link->timer != TIMER_CUPTI)
+        return complain(MISSING, "--timer cupti cannot be had: %s", link->why_events);
+    if (link->why_events[0]) say("Timing with CUDA events: %s.", link->why_events);
+    return DONE;
+}
+
+static outcome submit_harness(gpu_link *link, atrt_arena *arena) {
+    static const char name[] = "common/harness.cu";
+    diagnostic error;
+    loader load = {.arena = arena, .error = &error};
+    if (setjmp(load.escape)) return complain_at(&error);
+    const char *source = inline_includes(&load, &(include_search){.templates = link->templates}, name,
+                                         (position){&(source_file){name, NULL, 0}, 1, 1});
+    link->harness = pool_submit(
+        link->compilers, &(atrt_source){arena_print(arena, "sm_%d", link->found.gpu.arch), source, "", ""}, true);
+    return DONE;
+}
+
+static outcome send_harness(gpu_link *link, reply *answer) {
+    atrt_arena arena = {0};
+    outcome submitted = link->harness ? DONE : submit_harness(link, &arena);
+    atrt_arena_free(&arena);
+    TRY(submitted);
+    TRY(pool_finish(link->compilers, link->harness));
+    const atrt_build *build = compilation_build(link->harness);
+    if (!build->sizes[ATRT_PART_CUBIN])
+        return complain(FAILED, "the tuner's own kernels do not compile:\n%s", atrt_build_part(build, ATRT_PART_LOG));
+    message asked = request_start((request){.kind = ASK_HARNESS});
+    message_put(&asked, atrt_build_part(build, ATRT_PART_CUBIN), build->sizes[ATRT_PART_CUBIN]);
+    TRY(exchange_once(link, asked, answer));
+    link->has_harness = answer->verdict == VERDICT_OK;
+    return DONE;
+}
+
+/* Gives a new worker all that the request relies on. What worked once and fails now is the surroundings' doing. */
+static outcome catch_up(gpu_link *link, const request *head, reply *answer) {
+    *answer = (reply){0};
+    if (!link->is_open) TRY(open_worker(link, link->timer, answer));
+    if (link->is_open && answer->timer != TIMER_ANY && answer->timer != link->timer) {
+        /* Times from two timers cannot be ranked together. */
+        stop_worker(link);
+        reply_fail(answer, VERDICT_SURROUNDINGS, "%s", answer->detail);
+    }
+    if (link->is_open && !link->has_harness) TRY(send_harness(link, answer));
+    if (link->has_harness && head->kind > ASK_PROBLEM && !link->has_problem[head->slot]) {
+        TRY(exchange(link, &link->problems[head->slot], answer));
+        link->has_problem[head->slot] = answer->verdict == VERDICT_OK;
+        if (head->slot == SLOT_TUNED) link->has_problem[SLOT_AWKWARD] = false;
+    }
+    if (answer->verdict != VERDICT_OK) answer->verdict = VERDICT_SURROUNDINGS;
+    return DONE;
+}
+
+static outcome ask_with_retries(gpu_link *link, const message *asked, const request *head, reply *answer) {
+    for (int attempt = 1;; attempt++) {
+        TRY(catch_up(link, head, answer));
+        if (answer->verdict == VERDICT_OK) TRY(exchange(link, asked, answer));
+        if (answer->verdict != VERDICT_SURROUNDINGS || attempt == ATTEMPTS) return DONE;
+        for (double until = now() + 0.05 * attempt * attempt * attempt; now() < until;)
+            TRY(pool_wait(link->compilers, -1, until - now(), NULL));
+    }
+}
+
+outcome gpu_ask(gpu_link *link, message *asked, reply *answer) {
+    request head = request_of(asked);
+    outcome result = ask_with_retries(link, asked, &head, answer);
+    if (head.kind == ASK_PROBLEM) {
+        link->has_problem[SLOT_AWKWARD] = false;
+        link->has_problem[head.slot] = answer->verdict == VERDICT_OK;
+        message_free(&link->problems[head.slot]);
+        link->problems[head.slot] = *asked;
+        *asked = (message){0};
+    }
+    message_free(asked);
+    return result;
+}
+
+void gpu_close(gpu_link *link) {
+    stop_worker(link);
+    if (link->harness) pool_release(link->compilers, link->harness);
+    link->harness = NULL;
+    link->compilers = NULL;
+    for (size_t slot = 0; slot < PROBLEM_SLOTS; slot++) message_free(&link->problems[slot]);
+}

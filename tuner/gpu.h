@@ -1,0 +1,42 @@
+/* The main process's side of the GPU worker. After a fault or a hang it starts another and brings it up to date, so
+ * callers see only verdicts. */
+#ifndef TUNER_GPU_H
+#define TUNER_GPU_H
+
+#include "tuner/child.h"
+#include "tuner/message.h"
+#include "tuner/pool.h"
+#include "tuner/protocol.h"
+
+typedef struct gpu_link {
+    int ordinal;
+    reply found; /* the answer to ASK_DEVICE; its verdict says whether there is a GPU */
+    timer_kind timer;
+    char why_events[sizeof((reply *)0)->detail]; /* "" when CUPTI times, or events were asked for */
+
+    child process;
+    pool *compilers;
+    const template_path *templates;
+    compilation *harness;
+    bool is_open, has_harness;
+    message problems[PROBLEM_SLOTS]; /* whole requests, to repeat to a new worker */
+    bool has_problem[PROBLEM_SLOTS];
+} gpu_link;
+
+/* Asks the driver about a GPU, without making a context. Finding none is no failure. Pair with gpu_close. */
+outcome gpu_find(gpu_link *link, int ordinal);
+
+/* Makes the context and settles the timer. The pool keeps compiling while the worker is waited for. */
+outcome gpu_open(gpu_link *link, pool *compilers, const template_path *templates, timer_kind wanted);
+
+/* Sends a request, whose first part is a `request`, and frees it. A failure of the surroundings is retried, and is
+ * the verdict only when it lasts. */
+outcome gpu_ask(gpu_link *link, message *asked, reply *answer);
+
+/* Call before destroying the pool. */
+void gpu_close(gpu_link *link);
+
+message request_start(request asked);
+const char *timer_name(timer_kind timer);
+
+#endif

@@ -1,0 +1,16 @@
+/* Writing the files that a command was asked for. */
+#ifndef TUNER_OUTPUT_H
+#define TUNER_OUTPUT_H
+
+#include "tuner/selection.h"
+
+/* Says now, rather than after the tuning, that a file cannot be written or would overwrite the spec or the store. */
+outcome output_check(const settings *given, const char *path);
+
+/* Replaces the file atomically, and only when it changes. "-" is standard output. `changed` may be NULL. */
+outcome output_write(const char *path, const text *contents, bool *changed);
+
+/* Writes the header, unless that would put estimates in the place of measurements. */
+outcome output_header(const session *run, const selection *chosen, const char *path);
+
+#endif

@@ -1,0 +1,42 @@
+/* The command line. */
+#ifndef TUNER_SETTINGS_H
+#define TUNER_SETTINGS_H
+
+#include "tuner/console.h"
+#include "tuner/protocol.h"
+
+#define AUTOTUNE_VERSION "0.1.0"
+
+enum { MAX_ARCHS = 16 };
+
+typedef struct settings {
+    const char *spec, *out, *db, *json, *strategy;
+    const char *operand; /* the one argument that is not an option, for a command that takes one */
+    int archs[MAX_ARCHS];
+    size_t arch_count;
+    bool has_profile, has_device;
+    device profile;
+    int device;
+    double budget_s, timeout_s, compile_timeout_s; /* the first two are 0 when not given */
+    size_t max_evals, jobs;                        /* 0 when not given */
+    uint64_t seed;
+    bool measure, estimate, force, help;
+    timer_kind timer;
+    template_path templates;
+} settings;
+
+typedef struct command {
+    const char *name; /* "" for the main job */
+    const char *summary;
+    const char *options, *required; /* names without dashes, each between spaces */
+    const char *operand;            /* its name in the help, or NULL when the command takes none */
+    const char *examples;
+    outcome (*run)(const settings *given);
+} command;
+
+outcome settings_parse(settings *given, const command *chosen, int count, char **arguments);
+
+/* Usage, options and examples, on standard output. */
+void settings_print_help(const command *chosen);
+
+#endif

@@ -1,0 +1,125 @@
+/* Winners, each with the very cubin that was verified. Headers are made from these alone. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/config.h"
+#include "tuner/store/records.h"
+
+static atrt_hash_text hash_of(const void *bytes, size_t size) {
+    atrt_hash hash = atrt_hash_start();
+    atrt_hash_bytes(&hash, bytes, size);
+    return atrt_hash_print(hash);
+}
+
+static atrt_hash_text add_blob(store *results, const void *bytes, size_t size) {
+    atrt_hash_text hash = hash_of(bytes, size);
+    sql_run(results, sql_query(results, "INSERT OR IGNORE INTO blobs (hash, bytes) VALUES (?, ?)", "sb", hash.digits,
+                               bytes, size));
+    return hash;
+}
+
+static void add_promotion(store *results, int64_t conditions_id, const promotion *winner) {
+    const choice *chosen = &winner->chosen;
+    const variant *code = &chosen->code;
+    atrt_hash_text source = add_blob(results, code->source, strlen(code->source)),
+                   cubin = add_blob(results, code->cubin, code->cubin_size);
+    sql_run(results,
+            sql_query(results,
+                      "INSERT INTO promotions (conditions, purpose, basis, config, recipe, source, cubin, verified,"
+                      " only_its_shape, time_us, plain_us, baseline, baseline_first_us, baseline_best_us, registers,"
+                      " spill_bytes, static_shared) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      "iisssssiiddsddiii", conditions_id, (int64_t)chosen->purpose, winner->basis, code->config,
+                      code->recipe, source.digits, cubin.digits, (int64_t)(chosen->origin == ORIGIN_VERIFIED),
+                      (int64_t)chosen->only_its_shape, chosen->time_us, winner->plain_us, winner->baseline,
+                      winner->baseline_first_us, winner->baseline_best_us, (int64_t)code->used.registers,
+                      (int64_t)code->used.spill_bytes, (int64_t)code->used.static_shared));
+}
+
+outcome store_promote(store *results, int64_t conditions_id, const promotion *winners, size_t count,
+                      const char *space_id, const search_record *ended) {
+    sql_script(results, "BEGIN IMMEDIATE");
+    for (size_t i = 0; i < count; i++) add_promotion(results, conditions_id, &winners[i]);
+    if (ended) mark_search(results, conditions_id, space_id, ended);
+    return sql_commit(results);
+}
+
+/* The column holds the bytes, and the next one their hash. */
+static void *read_blob(store *results, sqlite3_stmt *row, int column, size_t *size) {
+    const void *bytes = sqlite3_column_blob(row, column);
+    *size = (size_t)sqlite3_column_bytes(row, column);
+    if (strcmp(hash_of(bytes, *size).digits, sql_text(row, column + 1)) != 0)
+        snprintf(results->failure, sizeof results->failure, "a stored kernel is damaged");
+    return memcpy(allocate(*size + 1, 1), bytes ? bytes : "", *size);
+}
+
+static void read_promotion(store *results, sqlite3_stmt *row, promotion *found) {
+    choice *chosen = &found->chosen;
+    size_t source_size;
+    *found = (promotion){.plain_us = sqlite3_column_double(row, 4),
+                         .baseline_first_us = sqlite3_column_double(row, 5),
+                         .baseline_best_us = sqlite3_column_double(row, 6)};
+    *chosen = (choice){.purpose = (purpose)sqlite3_column_int(row, 0),
+                       .origin = sqlite3_column_int(row, 1) ? ORIGIN_VERIFIED : ORIGIN_UNVERIFIED,
+                       .only_its_shape = sqlite3_column_int(row, 2) != 0,
+                       .time_us = sqlite3_column_double(row, 3)};
+    snprintf(found->baseline, sizeof found->baseline, "%s", sql_text(row, 7));
+    snprintf(found->basis, sizeof found->basis, "%s", sql_text(row, 8));
+    snprintf(found->timer, sizeof found->timer, "%s", sql_text(row, 9));
+    chosen->code = (variant){.config = duplicate(sql_text(row, 10)),
+                             .recipe = duplicate(sql_text(row, 11)),
+                             .used = resources_in_row(row, 12)};
+    chosen->code.source = read_blob(results, row, 15, &source_size);
+    chosen->code.cubin = read_blob(results, row, 17, &chosen->code.cubin_size);
+}
+
+outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],
+                         size_t *count) {
+    *count = 0;
+    if (!results) return DONE;
+    text label = {0}, shape_text = {0};
+    device_label(gpu, &label);
+    if (dims) shape_print(&shape_text, job, dims);
+    /* A relaxed form is written right after its winner, so the last two rows hold both. */
+    sqlite3_stmt *row =
+        sql_query(results,
+                  "SELECT purpose, verified, only_its_shape, time_us, plain_us, baseline_first_us, baseline_best_us,"
+                  " baseline, basis, timer, config, recipe, registers, spill_bytes, static_shared, s.bytes, source,"
+                  " b.bytes, cubin FROM (SELECT p.*, timer FROM promotions p JOIN conditions c ON c.id = p.conditions"
+                  " JOIN devices d ON d.id = c.device WHERE spec = ? AND computes = ? AND label = ? AND shape = ?"
+                  " ORDER BY p.id DESC LIMIT 2) last LEFT JOIN blobs s ON s.hash = source"
+                  " LEFT JOIN blobs b ON b.hash = cubin ORDER BY last.id",
+                  "ssss", job->name, atrt_hash_print(job->computes).digits, label.bytes, text_string(&shape_text));
+    while (sql_row(results, row)) {
+        while (sqlite3_column_int(row, 0) != PURPOSE_RELAXED && *count > 0)
+            variant_destroy(&found[--*count].chosen.code);
+        read_promotion(results, row, &found[*count]);
+        if (dims) memcpy(found[*count].chosen.dims, dims, sizeof found->chosen.dims);
+        ++*count;
+    }
+    while (results->failure[0] && *count > 0) variant_destroy(&found[--*count].chosen.code);
+    text_free(&label);
+    text_free(&shape_text);
+    return sql_outcome(results);
+}
+
+outcome store_devices(store *results, const spec *job, device **found, size_t *count) {
+    *found = NULL;
+    *count = 0;
+    if (!results) return DONE;
+    sqlite3_stmt *row =
+        sql_query(results,
+                  "SELECT name, arch, sms, clock_mhz, board, power_mode FROM devices WHERE id IN (SELECT device FROM"
+                  " conditions c JOIN promotions p ON p.conditions = c.id WHERE spec = ? AND computes = ?"
+                  " AND shape != '') ORDER BY arch, label",
+                  "ss", job->name, atrt_hash_print(job->computes).digits);
+    while (sql_row(results, row)) {
+        device *gpu = APPEND(*found, *count);
+        *gpu = device_scaled(sqlite3_column_int(row, 1), sqlite3_column_int(row, 2));
+        gpu->clock_mhz = sqlite3_column_int(row, 3);
+        snprintf(gpu->name, sizeof gpu->name, "%s", sql_text(row, 0));
+        snprintf(gpu->board, sizeof gpu->board, "%s", sql_text(row, 4));
+        snprintf(gpu->power_mode, sizeof gpu->power_mode, "%s", sql_text(row, 5));
+    }
+    return sql_outcome(results);
+}

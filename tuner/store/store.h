@@ -1,0 +1,75 @@
+/* The SQLite file that holds every trial and every winner. docs/formats.md describes its tables. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "gen/table.h"
+#include "tuner/console.h"
+#include "tuner/protocol.h"
+
+typedef struct store store;
+
+/* Without `create`, a missing file gives NULL and no failure. A file that is not a store, or is newer than this
+ * program, is refused and left as it is. */
+outcome store_open(store **results, const char *path, bool create);
+void store_close(store *results);
+
+/* Everything but the variant that a measurement depends on. */
+typedef struct conditions {
+    const spec *job;
+    const device *gpu;
+    const char *shape; /* "" for the general kernel */
+    const char *nvrtc, *timer;
+    int driver;
+} conditions;
+
+/* The id that trials and searches under these conditions share. */
+outcome store_conditions(store *results, const conditions *given, int64_t *id);
+
+typedef struct trial {
+    const char *config;
+    const char *code; /* identity_of_strategy, in hexadecimal */
+    verdict verdict;
+    double time_us, noise;
+    double limit_s; /* that a timeout ran past */
+    size_t samples;
+    resources used;
+    const char *detail;
+} trial;
+
+outcome store_add_trial(store *results, int64_t conditions_id, const trial *ended);
+
+/* Visits the latest trial of each variant, oldest first. */
+outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(void *context, const trial *stored),
+                         void *context);
+
+typedef enum search_end { END_NONE, END_EXHAUSTED, END_CONVERGED, END_EVALUATIONS, END_BUDGET } search_end;
+
+typedef struct search_record {
+    search_end end;
+    size_t evaluations;
+    double budget_s;
+} search_record;
+
+/* The latest search of that space to have ended; END_NONE when there is none. */
+outcome store_find_search(store *results, int64_t conditions_id, const char *space_id, search_record *found);
+
+typedef struct promotion {
+    choice chosen;
+    char basis[33]; /* a hash of the conditions and the space that it won under */
+    char timer[16], baseline[64];
+    double plain_us, baseline_first_us, baseline_best_us; /* from the same interleaved final; 0 when unknown */
+} promotion;
+
+/* Appends the promotions of one shape, and with `ended` marks the search, all or nothing. */
+outcome store_promote(store *results, int64_t conditions_id, const promotion *winners, size_t count,
+                      const char *space_id, const search_record *ended);
+
+/* The latest promotions for a shape on a device: the winner, then its relaxed form if it has one. With no `dims`, the
+ * general kernel. The caller destroys their variants. Here and below, a NULL store is an empty one. */
+outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],
+                         size_t *count);
+
+/* The devices that have promotions for the spec, in the order of their labels; to be freed. */
+outcome store_devices(store *results, const spec *job, device **found, size_t *count);
+
+#endif

@@ -1,0 +1,24 @@
+/* The results of a run, as a table for people and as JSON. */
+#ifndef TUNER_SUMMARY_H
+#define TUNER_SUMMARY_H
+
+#include "tuner/json.h"
+#include "tuner/selection.h"
+
+/* Measured rates to hold winners against. */
+typedef struct ceilings {
+    double copy_gb_s, fma_gflop_s;
+} ceilings;
+
+/* Prints the table, or the JSON, or both, as --json says. `roof` and `header` may be NULL. */
+outcome summary_report(const session *run, const selection *chosen, const ceilings *roof, const char *header);
+
+/* Whether standard output is free for a table. */
+bool wants_table(const settings *given);
+
+/* Closes the root object, writes it where --json says if it was given, and frees it. */
+outcome json_deliver(json *document, const settings *given);
+
+void json_arch(json *to, int arch);
+
+#endif

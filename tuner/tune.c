@@ -1,0 +1,196 @@
+#include "tuner/tune.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "gen/config.h"
+#include "gen/identity.h"
+#include "tuner/clock.h"
+#include "tuner/contest.h"
+#include "tuner/problem.h"
+
+typedef struct tuning {
+    session *run;
+    space built;
+    atrt_hash_text space_id;
+    bool has_general;
+    size_t fitting;
+    double final_s; /* how long the last final took */
+} tuning;
+
+/* The conditions of a shape, and what the store has for it. */
+typedef struct ledger {
+    int64_t conditions_id;
+    atrt_hash_text basis;
+    promotion stored[2];
+    size_t stored_count;
+    bool is_current; /* the stored winner won under these very conditions */
+} ledger;
+
+static void destroy_promotions(promotion *promotions, size_t count) {
+    for (size_t i = 0; i < count; i++) variant_destroy(&promotions[i].chosen.code);
+}
+
+/* `entrants` identifies what competes: the space, or the general kernel. */
+static outcome open_ledger(const tuning *t, const int64_t *dims, const char *entrants, ledger *book) {
+    session *run = t->run;
+    text shape_text = {0}, basis = {0};
+    if (dims) shape_print(&shape_text, run->job, dims);
+    conditions given = {run->job,
+                        &t->built.gpu,
+                        text_string(&shape_text),
+                        run->nvrtc.release,
+                        timer_name(run->link.timer),
+                        run->link.found.driver_version};
+    text_print(&basis, "%s %s %s %s %d %d", entrants, atrt_hash_print(run->job->checked_by).digits, given.nvrtc,
+               given.timer, given.driver, run->job->warm_cache);
+    atrt_hash hash = atrt_hash_start();
+    atrt_hash_string(&hash, basis.bytes);
+    *book = (ledger){.basis = atrt_hash_print(hash)};
+    outcome result = store_conditions(run->results, &given, &book->conditions_id);
+    text_free(&shape_text);
+    text_free(&basis);
+    TRY(result);
+    TRY(store_promotions(run->results, run->job, &t->built.gpu, dims, book->stored, &book->stored_count));
+    book->is_current = book->stored_count && strcmp(book->stored[0].basis, book->basis.digits) == 0;
+    return DONE;
+}
+
+static outcome verify_general(contest *held, const ledger *book) {
+    const config *general = &held->run->job->general;
+    promotion won = {.chosen = {.purpose = PURPOSE_GENERAL, .origin = ORIGIN_VERIFIED}};
+    diagnostic why;
+    reply answer = {0};
+    reach found = REACH_UNTESTED;
+    TRY(session_compile(held->run, general, &held->built->gpu, &won.chosen.code, &why));
+    if (!won.chosen.code.cubin) return complain(FAILED, "the general kernel does not compile:\n%s", why.message);
+    outcome result = contest_ask(held, ASK_CHECK, SLOT_TUNED, &won.chosen.code, &answer);
+    if (result == DONE && answer.verdict == VERDICT_OK)
+        result = contest_check_reach(held, general, &won.chosen.code, &found, &answer);
+    if (result == DONE && found != REACH_RIGHT)
+        result = complain(FAILED, "the general kernel (%s) fails its check: %s", won.chosen.code.config, answer.detail);
+    snprintf(won.basis, sizeof won.basis, "%s", book->basis.digits);
+    if (result == DONE) result = store_promote(held->run->results, book->conditions_id, &won, 1, NULL, NULL);
+    destroy_promotions(&won, 1);
+    return result;
+}
+
+/* With no contest, only finds out whether the stored general kernel will do. */
+static outcome settle_general(tuning *t, contest *held) {
+    const spec *job = t->run->job;
+    t->has_general = !job->general.strategy;
+    if (t->has_general) return DONE;
+    text entrant = {0};
+    config_print(&entrant, job, &job->general);
+    text_print(&entrant, " %s", atrt_hash_print(identity_of_strategy(job, job->general.strategy)).digits);
+    ledger book;
+    outcome result = open_ledger(t, NULL, entrant.bytes, &book);
+    text_free(&entrant);
+    TRY(result);
+    destroy_promotions(book.stored, book.stored_count);
+    t->has_general = book.is_current || held;
+    return held && !book.is_current ? verify_general(held, &book) : DONE;
+}
+
+/* A search that has ended reopens only for a larger budget than it had. */
+static bool reopens(const settings *given, const search_record *ended) {
+    bool allows_more = given->max_evals == 0 || given->max_evals > ended->evaluations;
+    if (ended->end == END_NONE || ended->end == END_EXHAUSTED) return ended->end == END_NONE;
+    if (ended->end == END_EVALUATIONS) return allows_more;
+    bool is_exhaustive = strcmp(given->strategy, "exhaustive") == 0;
+    if (given->budget_s > 0) return allows_more && given->budget_s > ended->budget_s;
+    return allows_more && (ended->end == END_BUDGET || given->max_evals > 0 || is_exhaustive);
+}
+
+static void set_deadline(const tuning *t, contest *held) {
+    const session *run = t->run;
+    if (run->given->budget_s == 0) return;
+    double share = (run->started + run->given->budget_s - now()) / (double)(run->job->shape_count - held->shape_index);
+    held->deadline = now() + share - (t->final_s > 0 ? t->final_s : fmin(0.15 * share, 2));
+}
+
+static outcome report_no_winner(const contest *held) {
+    size_t counts[VERDICT_SURROUNDINGS + 1] = {0};
+    for (size_t i = 0; i < held->count; i++) counts[held->standings[i].verdict] += held->standings[i].known;
+    text tally = {0};
+    for (size_t i = VERDICT_WRONG; i < STORED_VERDICTS; i++)
+        if (counts[i]) text_print(&tally, "%s%zu %s", tally.size ? ", " : ": ", counts[i], verdict_names[i]);
+    say_error("no correct variant for %s among %zu tried%s", held->shape_text, held->known, text_string(&tally));
+    text_free(&tally);
+    return FAILED;
+}
+
+static outcome compete(tuning *t, contest *held, const ledger *book, search_record ended) {
+    bool reopened = ended.end == END_NONE;
+    set_deadline(t, held);
+    TRY(contest_search(held, &ended));
+    double start = now();
+    promotion winners[2];
+    size_t count;
+    outcome result =
+        contest_final(held, book->stored_count ? book->stored[0].chosen.code.config : NULL, winners, &count);
+    t->final_s = now() - start;
+    for (size_t i = 0; i < count; i++) snprintf(winners[i].basis, sizeof winners[i].basis, "%s", book->basis.digits);
+    /* A candidate that the surroundings kept from being measured is still owed its trial. */
+    for (size_t i = 0; i < held->count; i++) reopened &= held->standings[i].verdict != VERDICT_SURROUNDINGS;
+    if (result == DONE && count == 0) result = report_no_winner(held);
+    if (result == DONE)
+        result = store_promote(t->run->results, book->conditions_id, winners, count, t->space_id.digits,
+                               reopened ? &ended : NULL);
+    if (result == DONE)
+        say("[%zu/%zu] %s: %.2f us, after %zu of %zu configurations", held->shape_index + 1, t->run->job->shape_count,
+            held->shape_text, winners[0].chosen.time_us, held->known, held->count);
+    destroy_promotions(winners, count);
+    return result;
+}
+
+static outcome tune_with_ledger(tuning *t, size_t index, const ledger *book) {
+    session *run = t->run;
+    search_record ended;
+    TRY(store_find_search(run->results, book->conditions_id, t->space_id.digits, &ended));
+    if (reopens(run->given, &ended)) ended.end = END_NONE;
+    bool settled = ended.end != END_NONE && book->is_current, fits = settled && t->has_general;
+    outcome result = DONE;
+    if (!fits) {
+        contest held;
+        contest_create(&held, run, &t->built, run->job->shapes[index].dims);
+        held.shape_index = index;
+        held.conditions_id = book->conditions_id;
+        result = contest_set_problem(&held, &fits);
+        if (result == DONE && fits && !t->has_general) result = settle_general(t, &held);
+        if (result == DONE && fits && !settled) result = compete(t, &held, book, ended);
+        contest_destroy(&held);
+    }
+    t->fitting += fits;
+    return result;
+}
+
+static outcome tune_shape(tuning *t, size_t index) {
+    ledger book;
+    TRY(open_ledger(t, t->run->job->shapes[index].dims, t->space_id.digits, &book));
+    outcome result = tune_with_ledger(t, index, &book);
+    destroy_promotions(book.stored, book.stored_count);
+    return result;
+}
+
+static outcome tune_shapes(tuning *t) {
+    session *run = t->run;
+    TRY(session_open_gpu(run));
+    TRY(settle_general(t, NULL));
+    for (size_t i = 0; i < run->job->shape_count; i++) TRY(tune_shape(t, i));
+    return t->fitting ? DONE : complain(FAILED, "no shape fits the GPU's memory");
+}
+
+outcome tune_on_gpu(session *run) {
+    tuning t = {.run = run, .space_id = atrt_hash_print(identity_of_space(run->job))};
+    TRY(session_build_space(run, &run->link.found.gpu, &t.built));
+    text label = {0};
+    device_label(&t.built.gpu, &label);
+    say("Tuning %s on %s: %.0f valid configurations of %.0f.", run->job->name, label.bytes, t.built.valid,
+        t.built.total);
+    text_free(&label);
+    outcome result = tune_shapes(&t);
+    space_destroy(&t.built);
+    return result;
+}

@@ -1,0 +1,11 @@
+/* Brings the store up to date for the session's GPU: searches each shape whose search has not ended, and promotes
+ * the winners and the general kernel. */
+#ifndef TUNER_TUNE_H
+#define TUNER_TUNE_H
+
+#include "tuner/session.h"
+
+/* FAILED when a shape has no correct variant, or none fits the GPU. */
+outcome tune_on_gpu(session *run);
+
+#endif

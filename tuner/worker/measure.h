@@ -1,0 +1,15 @@
+/* Sampling: one candidate until its median is stable, or the finalists in turn. Every runner here is verified. */
+#ifndef WORKER_MEASURE_H
+#define WORKER_MEASURE_H
+
+#include "tuner/statistics.h"
+#include "tuner/worker/runner.h"
+
+/* `limit_s` bounds one run. The answer comes in with the wall time of one, and leaves with the median. */
+bool measure_candidate(const buffers *set, const runner *candidate, double best_us, double limit_s, reply *answer);
+
+/* Each round runs every runner once, starting one further on, so that drift in the clocks reaches all alike. */
+bool measure_interleaved(const buffers *set, const runner *runners, size_t count, double limit_s, samples *taken,
+                         reply *answer);
+
+#endif

@@ -1,0 +1,25 @@
+/* Something that computes a problem's outputs: a table, through the runtime as a user's program would, or a baseline.
+ */
+#ifndef WORKER_RUNNER_H
+#define WORKER_RUNNER_H
+
+#include "tuner/worker/buffers.h"
+
+typedef struct runner {
+    /* With a workspace of no elements, it brings its own scratch memory. */
+    bool (*queue)(const struct runner *self, const buffers *set, span workspace, reply *answer);
+    int steps; /* at least this many kernels, fills and copies a run */
+    size_t workspace_bytes;
+
+    atrt_table table;
+    const char *text[2];
+    atrt_blob blobs[2];
+
+    size_t algorithm; /* of a baseline */
+} runner;
+
+/* Takes a kernel from the message, which must outlive the runner, and loads it. Destroy it either way. */
+bool runner_load(runner *made, message *from, const buffers *set, reply *answer);
+void runner_destroy(runner *made, const reply *answer);
+
+#endif

@@ -1,0 +1,15 @@
+/* How far an output may be from the reference when the spec does not say. */
+#ifndef WORKER_TOLERANCE_H
+#define WORKER_TOLERANCE_H
+
+#include "gen/types.h"
+
+typedef struct tolerance {
+    double absolute, relative;
+} tolerance;
+
+/* `magnitude` is the root mean square of the `count` expected values, and `largest_input` the largest that an input
+ * can be. Integers get no tolerance. */
+tolerance default_tolerance(type_id type, int64_t sum_length, int64_t count, double magnitude, double largest_input);
+
+#endif

@@ -1,0 +1,117 @@
+#include "tuner/worker/worker.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "tuner/worker/baseline.h"
+#include "tuner/worker/measure.h"
+#include "tuner/worker/timer.h"
+#include "tuner/worker/verify.h"
+
+static buffers problems[PROBLEM_SLOTS];
+
+typedef bool handler(const request *asked, message *parts, reply *answer);
+
+static bool describe_device(const request *asked, message *parts, reply *answer) {
+    (void)parts;
+    return cuda_describe(asked->device, answer);
+}
+
+static bool open_device(const request *asked, message *parts, reply *answer) {
+    (void)parts;
+    return cuda_open(asked->device, answer) && timer_open(asked->timer, answer);
+}
+
+static bool load_harness(const request *asked, message *parts, reply *answer) {
+    (void)asked;
+    return harness_load(message_take(parts, NULL), answer);
+}
+
+static bool measure_ceilings(const request *asked, message *parts, reply *answer) {
+    (void)asked, (void)parts;
+    return timer_measure_ceilings(answer);
+}
+
+static bool set_problem(const request *asked, message *parts, reply *answer) {
+    buffers *set = &problems[asked->slot];
+    for (size_t slot = asked->slot; slot < PROBLEM_SLOTS; slot++) buffers_destroy(&problems[slot]);
+    if (!buffers_create(set, parts, answer)) return false;
+    if (set->asked.reference == REFERENCE_NONE || set->asked.reference == REFERENCE_FILES)
+        return verify_prepare(set, NULL, 0, answer);
+    runner reference;
+    bool ready = runner_load(&reference, parts, set, answer) && verify_prepare(set, &reference, asked->limit_s, answer);
+    runner_destroy(&reference, answer);
+    return ready;
+}
+
+static bool try_candidate(const request *asked, message *parts, reply *answer) {
+    const buffers *set = &problems[asked->slot];
+    runner candidate;
+    bool passed =
+        runner_load(&candidate, parts, set, answer) && verify_runner(set, &candidate, asked->limit_s, answer) &&
+        (asked->kind == ASK_CHECK || measure_candidate(set, &candidate, asked->best_us, asked->limit_s, answer));
+    runner_destroy(&candidate, answer);
+    return passed;
+}
+
+/* Keeps the baseline's choices that compute the right thing. Without its first choice there is no baseline. */
+static size_t add_baseline(const char *name, const char *options, const buffers *set, runner *choices, reply *answer) {
+    const char *reason = NULL;
+    size_t count = *name ? baseline_open(name, options, set, choices, &reason) : 0, kept = 0;
+    if (reason) snprintf(answer->detail, sizeof answer->detail, "%s", reason);
+    for (size_t i = 0; i < count && !answer->context_lost; i++) {
+        reply checked = {0};
+        if (verify_runner(set, &choices[i], PATIENCE_S, &checked)) choices[kept++] = choices[i];
+        if (checked.context_lost) *answer = checked;
+        if (kept > 0) continue;
+        snprintf(answer->detail, sizeof answer->detail, "its first choice fails the check: %.400s", checked.detail);
+        break;
+    }
+    return kept;
+}
+
+static bool run_final(const request *asked, message *parts, reply *answer) {
+    const buffers *set = &problems[SLOT_TUNED];
+    const char *baseline = message_take(parts, NULL), *options = message_take(parts, NULL);
+    runner runners[MAX_BATCH];
+    samples taken[MAX_BATCH] = {{{0}, 0}};
+    size_t loaded = 0, baselines = 0;
+    bool going = true;
+    for (; loaded < asked->count && going; loaded++)
+        going = runner_load(&runners[loaded], parts, set, answer) &&
+                verify_runner(set, &runners[loaded], asked->limit_s, answer);
+    if (going) baselines = add_baseline(baseline, options, set, &runners[loaded], answer);
+    going = going && !answer->context_lost &&
+            measure_interleaved(set, runners, loaded + baselines, asked->limit_s, taken, answer);
+    for (size_t i = 0; i < loaded; i++) {
+        answer->finalist_us[i] = samples_median(&taken[i]);
+        answer->finalist_noise[i] = samples_noise(&taken[i]);
+        runner_destroy(&runners[i], answer);
+    }
+    answer->baseline_first_us = answer->baseline_best_us = baselines ? samples_median(&taken[loaded]) : 0;
+    for (size_t i = 1; i < baselines; i++)
+        answer->baseline_best_us = fmin(answer->baseline_best_us, samples_median(&taken[loaded + i]));
+    baseline_close();
+    return going;
+}
+
+void worker_serve(void) {
+    static handler *const handlers[ASK_COUNT] = {
+        [ASK_DEVICE] = describe_device,    [ASK_OPEN] = open_device,    [ASK_HARNESS] = load_harness,
+        [ASK_CEILINGS] = measure_ceilings, [ASK_PROBLEM] = set_problem, [ASK_CHECK] = try_candidate,
+        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,
+    };
+    message parts = {0};
+    for (bool connected = true; connected && message_receive(PARENT_SOCKET, &parts);) {
+        request asked;
+        reply answer = {0};
+        message_take_into(&parts, &asked, sizeof asked);
+        watchdog(PATIENCE_S);
+        handlers[asked.kind](&asked, &parts, &answer);
+        watchdog(0);
+        message_free(&parts);
+        message_put(&parts, &answer, sizeof answer);
+        connected = message_send(PARENT_SOCKET, &parts);
+    }
+    message_free(&parts);
+}
