@@ -1,0 +1,73 @@
+# make            the program and the libraries, in build/
+# make run        tune specs/matmul.yaml; without a GPU, estimate it for sm_87
+# make test       every test; those that need a GPU are skipped where there is none
+# make bench      the figures of docs/benchmarks.md
+# make install    into PREFIX
+# SANITIZE=address,undefined builds with those sanitizers; give it a BUILD folder of its own.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+VERSION := $(shell sed -n 's/.*AUTOTUNE_VERSION "\(.*\)"/\1/p' tuner/settings.h)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(DEPENDENCY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+SYSTEM_LIBS := -ldl -pthread
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+RUNTIME := $(call objects,runtime/*.c)
+GEN := $(call objects,gen/*.c) $(BUILD)/obj/embedded_templates.o
+TUNER := $(filter-out %/main.o,$(call objects,tuner/*.c tuner/*/*.c))
+
+.PHONY: all run install clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/autotune $(BUILD)/libatrt.a $(BUILD)/libatrt.so
+
+# Finds libyaml and SQLite, fetching what is missing, and records where they are.
+ifneq ($(MAKECMDGOALS),clean)
+include $(BUILD)/dependencies.mk
+endif
+$(BUILD)/dependencies.mk: scripts/dependencies.sh
+	@mkdir -p $(@D)
+	@CC='$(CC)' scripts/dependencies.sh build > $@
+
+$(RUNTIME): COMPILE += -fPIC -fvisibility=hidden
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/embedded_templates.c: scripts/embed.sh $(shell find templates)
+	scripts/embed.sh templates > $@
+$(BUILD)/obj/embedded_templates.o: $(BUILD)/embedded_templates.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/libatrt.a: $(RUNTIME)
+$(BUILD)/libautotune.a: $(TUNER) $(GEN)
+$(BUILD)/%.a:
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/libatrt.so: $(RUNTIME)
+	$(LINK) -shared -Wl,-soname,libatrt.so.1 $^ $(SYSTEM_LIBS) -o $@.1
+	ln -sf libatrt.so.1 $@
+
+$(BUILD)/autotune: $(BUILD)/obj/tuner/main.o $(BUILD)/libautotune.a $(BUILD)/libatrt.a
+	$(LINK) $^ $(DEPENDENCY_LIBS) $(SYSTEM_LIBS) -lm -o $@
+
+run: all
+	@CC='$(CC)' scripts/run.sh $(BUILD)
+
+install: all
+	scripts/install.sh $(BUILD) '$(DESTDIR)' '$(PREFIX)' $(VERSION)
+
+clean:
+	rm -rf $(BUILD)
+
+-include tests/tests.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,72 @@
+#!/bin/sh
+# Usage: dependencies.sh build|test|toolkit
+# `build` and `test` print make variables that say where their libraries are. `toolkit` prints a folder for CUDA_HOME,
+# or nothing when the system has NVRTC. What is missing comes from conda-forge into build/deps, without root.
+set -eu
+CC=${CC:-cc}
+deps=$(cd "$(dirname "$0")/.." && pwd)/build/deps
+
+# fetch FOLDER PACKAGE...
+fetch() {
+    folder=$deps/$1
+    shift
+    [ -e "$folder/.complete" ] && return
+    echo "Fetching $* from conda-forge into $folder" >&2
+    rm -rf "$folder"
+    "$(dirname "$0")/micromamba.sh" create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@" >&2
+    touch "$folder/.complete"
+}
+
+# links HEADER LIBRARY...
+links() {
+    header=$1
+    shift
+    printf '#include <%s>\n' setjmp.h stdarg.h stddef.h stdint.h "$header" | sed '$a int main(void) { return 0; }' |
+        $CC -x c - -x none "$@" -o /dev/null 2>/dev/null
+}
+
+# library VARIABLE HEADER NAME PACKAGE: static where it can be, so that the program runs on machines without it.
+library() {
+    if links "$2" "-l:lib$3.a"; then
+        echo "$1_LIBS += -l:lib$3.a"
+    elif links "$2" "-l$3"; then
+        echo "$1_LIBS += -l$3"
+    else
+        fetch "$3" "$4"
+        echo "$1_CFLAGS += -isystem '$deps/$3/include'"
+        if [ -e "$deps/$3/lib/lib$3.a" ]; then
+            echo "$1_LIBS += '$deps/$3/lib/lib$3.a'"
+        else
+            echo "$1_LIBS += -L'$deps/$3/lib' -Wl,-rpath,'$deps/$3/lib' -l$3"
+        fi
+    fi
+}
+
+has_toolkit() {
+    for root in "${CUDA_HOME:-/nonexistent}" /usr/local/cuda*; do
+        for file in "$root"/lib*/libnvrtc.so.1* "$root"/targets/*/lib/libnvrtc.so.1*; do
+            [ -e "$file" ] && return 0
+        done
+    done
+    PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libnvrtc\.so\.1'
+}
+
+case $1 in
+build)
+    library DEPENDENCY yaml.h yaml yaml
+    library DEPENDENCY sqlite3.h sqlite3 libsqlite
+    ;;
+test)
+    library TEST cmocka.h cmocka cmocka
+    ;;
+toolkit)
+    # CUDA 12.6 is JetPack 6.2's, and its cubins load on every later driver. Only a GPU needs CUPTI and cuBLAS.
+    has_toolkit && exit 0
+    if PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libcuda\.so\.1'; then
+        fetch cuda cuda-version=12.6 cuda-nvrtc cuda-cupti libcublas
+    else
+        fetch cuda cuda-version=12.6 cuda-nvrtc
+    fi
+    echo "$deps/cuda"
+    ;;
+esac

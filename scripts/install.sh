@@ -1,0 +1,25 @@
+#!/bin/sh
+# Usage: install.sh BUILD DESTDIR PREFIX VERSION
+set -eu
+build=$1 prefix=$3 version=$4
+case $prefix in
+/*) ;;
+*) prefix=$PWD/$prefix ;;
+esac
+root=$2$prefix
+
+install -D -m 755 "$build/autotune" "$root/bin/autotune"
+install -D -m 644 runtime/atrt.h "$root/include/atrt.h"
+install -D -m 644 "$build/libatrt.a" "$root/lib/libatrt.a"
+install -D -m 755 "$build/libatrt.so.1" "$root/lib/libatrt.so.1"
+ln -sf libatrt.so.1 "$root/lib/libatrt.so"
+
+mkdir -p "$root/lib/pkgconfig" "$root/lib/cmake/autotune" "$root/share/autotune"
+{
+    printf 'prefix=%s\n' "$prefix" | sed 's/ /\\ /g'
+    sed "s/@VERSION@/$version/" scripts/package/atrt.pc.in
+} >"$root/lib/pkgconfig/atrt.pc"
+install -m 644 scripts/package/autotuneConfig.cmake "$root/lib/cmake/autotune/"
+sed "s/@VERSION@/$version/" scripts/package/autotuneConfigVersion.cmake.in >"$root/lib/cmake/autotune/autotuneConfigVersion.cmake"
+cp -R specs "$root/share/autotune/"
+echo "Installed autotune $version under $root"

@@ -1,0 +1,29 @@
+# Each tests/GROUP/test_NAME.c is a cmocka program, linked with tests/support and the other .c files of its group.
+# `make test ONLY="unit cli/test_store"` runs some.
+
+.PHONY: test test-programs
+
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
+group_helpers = $(filter-out $(BUILD)/obj/$(1)test_%,$(call objects,$(1)*.c))
+
+ifneq ($(filter test test-programs bench $(BUILD)/tests/%,$(MAKECMDGOALS)),)
+include $(BUILD)/test-dependencies.mk
+endif
+$(BUILD)/test-dependencies.mk: scripts/dependencies.sh
+	@mkdir -p $(@D)
+	@CC='$(CC)' scripts/dependencies.sh test > $@
+
+$(BUILD)/obj/tests/%.o: COMPILE += $(TEST_CFLAGS) -ffp-contract=off
+
+.SECONDEXPANSION:
+$(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call group_helpers,$$(dir $$*)) $(call objects,tests/support/*.c) \
+                              $(BUILD)/libautotune.a $(BUILD)/libatrt.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(TEST_LIBS) $(DEPENDENCY_LIBS) $(SYSTEM_LIBS) -lm -o $@
+
+test-programs: all $(TEST_PROGRAMS)
+
+test: test-programs
+	@CC='$(CC)' SANITIZERS='$(SANITIZERS)' tests/run.sh $(BUILD) $(ONLY)
+
+include $(wildcard tests/*/*.mk)
