@@ -1,0 +1,3 @@
+.PHONY: bench
+bench: all
+	@CC='$(CC)' tests/bench/matmul.sh $(BUILD)

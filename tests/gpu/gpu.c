@@ -1,0 +1,21 @@
+#include "tests/gpu/gpu.h"
+
+#include <stdlib.h>
+
+bool has_gpu(void) {
+    static int status = -1;
+    if (status < 0) status = shell("autotune devices --device 0").status;
+    /* A GPU that is there and fails is no reason to skip. */
+    return status != 3;
+}
+
+void build_client(const char *name) {
+    assert_status(shell("${CC:-cc} -O3 $SANITIZERS -I. -I'%s' '%s' '%s' -ldl -lm -pthread -o %s",
+                        source_path("runtime"), source_path(format("tests/gpu/clients/%s.c", name)),
+                        build_path("libatrt.a"), name),
+                  0);
+}
+
+const char *tune_spec(const char *path, const char *flags) {
+    return assert_status(shell("autotune --spec '%s' --json - %s", path, flags), 0).out;
+}

@@ -1,0 +1,3 @@
+#pragma once
+__constant__ float taps[TAPS];
+__constant__ double gain;
