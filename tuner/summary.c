@@ -17,14 +17,9 @@ typedef struct rates {
 static rates rates_of(const spec *job, const promotion *winner, const ceilings *roof) {
     double us = winner->chosen.time_us;
     if (us <= 0) return (rates){0};
-    bindings known = bind_values(NULL, NULL, winner->chosen.dims);
-    int64_t touched = 0;
-    for (const argument *arg = job->args; arg < job->args + job->arg_count; arg++)
-        touched += formula_value(&arg->size, &known, 0) * types[arg->type].bytes * (arg->role == ROLE_INOUT ? 2 : 1);
-    double operations = (double)formula_value(&job->operations, &known, 0),
-           bytes = (double)formula_value(&job->bytes, &known, touched);
-    return (rates){operations / us / 1e6, bytes / us / 1e3, winner->plain_us / us, winner->baseline_first_us / us,
-                   roof ? fmax(operations / roof->fma_gflop_s, bytes / roof->copy_gb_s) / 1e3 : 0};
+    workload work = workload_of(job, winner->chosen.dims);
+    return (rates){work.operations / us / 1e6, work.bytes / us / 1e3, winner->plain_us / us,
+                   winner->baseline_first_us / us, roof ? roofline_us(roof, work) : 0};
 }
 
 static size_t count_estimates(const device_selection *of) {

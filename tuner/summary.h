@@ -3,12 +3,8 @@
 #define TUNER_SUMMARY_H
 
 #include "tuner/json.h"
+#include "tuner/roofline.h"
 #include "tuner/selection.h"
-
-/* Measured rates to hold winners against. */
-typedef struct ceilings {
-    double copy_gb_s, fma_gflop_s;
-} ceilings;
 
 /* Prints the table, or the JSON, or both, as --json says. `roof` and `header` may be NULL. */
 outcome summary_report(const session *run, const selection *chosen, const ceilings *roof, const char *header);

@@ -37,13 +37,11 @@ static outcome bench_space(session *run, const space *built, selection *chosen) 
     for (size_t i = 0; i < run->job->shape_count; i++) TRY(add_shape(run, built, &run->job->shapes[i], of));
     if (of->count == 0)
         return complain(FAILED, "the store %s has no winner of this spec for this GPU; tune first", run->given->db);
-    message asked = request_start((request){.kind = ASK_CEILINGS});
-    reply answer;
-    TRY(gpu_ask(&run->link, &asked, &answer));
-    if (answer.verdict != VERDICT_OK) return complain(FAILED, "cannot measure the GPU's ceilings: %s", answer.detail);
-    TRY(summary_report(run, chosen, &(ceilings){answer.copy_gb_s, answer.fma_gflop_s}, NULL));
-    say("The roofline is a measured copy of %.0f GB/s and %.1f TFLOP/s of f32 multiply-adds.", answer.copy_gb_s,
-        answer.fma_gflop_s / 1000);
+    ceilings roof;
+    TRY(ceilings_measure(&run->link, &roof));
+    TRY(summary_report(run, chosen, &roof, NULL));
+    say("The roofline is a measured copy of %.0f GB/s and %.1f TFLOP/s of f32 multiply-adds.", roof.copy_gb_s,
+        roof.fma_gflop_s / 1000);
     return DONE;
 }
 
