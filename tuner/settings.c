@@ -132,7 +132,7 @@ static const flag flags[] = {
     {"spec", "FILE", "the YAML spec", read_string, FIELD(spec)},
     {"arch", "sm_87[,sm_90]", "architectures; default: the GPU's. Others are estimated", read_archs, 0},
     {"profile", "BOARD", "the board to estimate for, such as orin-nano or agx-orin", read_profile, 0},
-    {"out", "PATH", "the header (default NAME_tuned.h); for gen, a folder", read_string, FIELD(out)},
+    {"out", "PATH", "what to write; a header is NAME_tuned.h by default; for gen, a folder", read_string, FIELD(out)},
     {"db", "FILE", "the store of results (default autotune.db)", read_string, FIELD(db)},
     {"device", "N", "the GPU to use (default 0)", read_device, 0},
     {"budget", "TIME", "search for this long in all; default: until gains stop", read_duration, FIELD(budget_s)},
@@ -147,9 +147,12 @@ static const flag flags[] = {
     {"timeout", "TIME", "for one run of a candidate; default: from the default kernel's time", read_duration,
      FIELD(timeout_s)},
     {"compile-timeout", "TIME", "for one compilation (default 5m)", read_duration, FIELD(compile_timeout_s)},
-    {"force", NULL, "let estimates overwrite a measured header", read_switch, FIELD(force)},
+    {"force", NULL, "overwrite a spec, or a measured header with estimates", read_switch, FIELD(force)},
     {"templates", "DIR", "look for families here first", read_templates, 0},
     {"json", "FILE|-", "also write the results as JSON; with -, write only that", read_string, FIELD(json)},
+    {"kernel", "NAME", "a built-in family; with a .cu file, the kernel in it", read_string, FIELD(kernel)},
+    {"format", "csv|t4|json", "default: by the extension of --out, or csv", read_string, FIELD(format)},
+    {"shape", "M=8,N=8", "only shapes with these dimensions", read_string, FIELD(shape)},
     {"help", NULL, "show this", read_switch, FIELD(help)},
 };
 
@@ -185,7 +188,7 @@ static outcome check_together(settings *given, const command *chosen, const bool
         if (!seen[i] && lists(chosen->required, &flags[i]))
             return complain(BAD_INPUT, "--%s %s is required; see 'autotune%s%s --help'", flags[i].name, flags[i].value,
                             space, chosen->name);
-    if (chosen->operand && !given->operand)
+    if (chosen->operand && *chosen->operand != '[' && !given->operand)
         return complain(BAD_INPUT, "%s is required; see 'autotune %s --help'", chosen->operand, chosen->name);
     if (given->measure && given->estimate) return complain(BAD_INPUT, "--measure and --estimate exclude each other");
     if (given->measure && given->has_profile)

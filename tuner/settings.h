@@ -11,6 +11,7 @@ enum { MAX_ARCHS = 16 };
 
 typedef struct settings {
     const char *spec, *out, *db, *json, *strategy;
+    const char *kernel, *format, *shape;
     const char *operand; /* the one argument that is not an option, for a command that takes one */
     int archs[MAX_ARCHS];
     size_t arch_count;
@@ -29,7 +30,7 @@ typedef struct command {
     const char *name; /* "" for the main job */
     const char *summary;
     const char *options, *required; /* names without dashes, each between spaces */
-    const char *operand;            /* its name in the help, or NULL when the command takes none */
+    const char *operand;            /* its name in the help, in brackets when optional; NULL when there is none */
     const char *examples;
     outcome (*run)(const settings *given);
 } command;
