@@ -46,6 +46,7 @@ static const architecture *closest_architecture(int arch) {
 
 int arch_parse(const char *name) {
     if (strncasecmp(name, "sm", 2) == 0) name += 2 + (name[2] == '_');
+    else if (strncasecmp(name, "compute_", 8) == 0) name += 8;
     int arch = 0;
     for (const char *at = name; *at && arch < 1000; at++) {
         if (isdigit((unsigned char)*at)) arch = 10 * arch + (*at - '0');

@@ -17,6 +17,8 @@ typedef struct builder {
     yaml_event_t event;
     anchor *anchors;
     size_t nodes, anchor_count;
+    const char *line; /* the start of line `lines_passed` + 1 */
+    int lines_passed;
 } builder;
 
 const source_file *document_decode(loader *load, const char *path, const char *bytes, size_t size) {
@@ -46,10 +48,15 @@ static position locate(const builder *b, yaml_mark_t mark) {
     return (position){b->file, (int)mark.line + 1, (int)mark.column + 1};
 }
 
-static const char *line_start(const source_file *file, int line) {
-    const char *at = file->text;
-    for (const char *end; line > 1 && (end = strchr(at, '\n')); line--) at = end + 1;
-    return line > 1 ? "" : at;
+/* Goes on from the line asked for last, so that a file of many block scalars is passed over once. */
+static const char *line_start(builder *b, int line) {
+    if (!b->line || line <= b->lines_passed) {
+        b->line = b->file->text;
+        b->lines_passed = 0;
+    }
+    for (const char *end; b->lines_passed + 1 < line && (end = strchr(b->line, '\n')); b->lines_passed++)
+        b->line = end + 1;
+    return b->lines_passed + 1 < line ? "" : b->line;
 }
 
 static _Noreturn void refuse_syntax(builder *b) {
@@ -63,7 +70,7 @@ static _Noreturn void refuse_syntax(builder *b) {
                                           : (position){b->file, at.line, at.column + 1};
         refuse(&b->load, at, "this is not UTF-8 text: %s", parser->problem);
     }
-    const char *line = line_start(b->file, at.line);
+    const char *line = line_start(b, at.line);
     size_t length = strcspn(line, "\n");
     if (memchr(line, '\t', strspn(line, " \t")))
         refuse(&b->load, at, "a tab is used as indentation\nYAML indents with spaces");
@@ -80,6 +87,12 @@ static yaml_event_type_t advance(builder *b) {
     return b->event.type;
 }
 
+static void add_weight(builder *b, node *parent, const node *item) {
+    parent->weight += item->weight;
+    if (parent->weight > DOCUMENT_MAX_NODES)
+        refuse(&b->load, item->at, "the file expands to more than %d values", DOCUMENT_MAX_NODES);
+}
+
 static void append(builder *b, node *parent, const node *key, const node *item) {
     size_t count = parent->count++;
     if ((count & (count - 1)) == 0) {
@@ -94,17 +107,17 @@ static void append(builder *b, node *parent, const node *key, const node *item) 
     }
     parent->keys[count] = key;
     parent->items[count] = item;
-    parent->weight += item->weight;
-    if (parent->weight > DOCUMENT_MAX_NODES)
-        refuse(&b->load, item->at, "the file expands to more than %d values", DOCUMENT_MAX_NODES);
+    add_weight(b, parent, item);
 }
 
-/* In a flow collection YAML splits `cdiv(n, 4)` at its comma; the open parenthesis tells. */
+/* In a flow collection YAML splits `cdiv(n, 4)` and `entry: scale<4, T>` at the comma; the open bracket tells. */
 static bool awaits_rest(const node *parent) {
-    const node *last = parent->count ? parent->items[parent->count - 1] : NULL;
-    if (!parent->flow || !last || !last->plain || strlen(last->text) > 1000) return false;
+    if (!parent->flow || !parent->items) return false;
+    const node *key = parent->keys[parent->count - 1], *last = parent->items[parent->count - 1];
+    if (!last->plain || strlen(last->text) > 1000) return false;
+    const char *brackets = key && strcmp(key->text, "entry") == 0 ? "<>" : "()";
     int open = 0;
-    for (const char *at = last->text; *at; at++) open += (*at == '(') - (*at == ')');
+    for (const char *at = last->text; *at; at++) open += (*at == brackets[0]) - (*at == brackets[1]);
     return open > 0;
 }
 
@@ -162,7 +175,7 @@ static void read_map(builder *b, node *map, int depth) {
         size_t slot = 0;
         while (slot < map->count && strcmp(map->keys[slot]->text, key->text) != 0) slot++;
         if (slot == map->count) add_pair(b, map, key, written.items[i]);
-        else map->weight += written.items[i]->weight;
+        else add_weight(b, map, written.items[i]);
         map->keys[slot] = key;
         map->items[slot] = written.items[i];
     }
@@ -181,10 +194,11 @@ static void read_scalar(builder *b, node *scalar) {
     yaml_scalar_style_t style = b->event.data.scalar.style;
     if (strlen(value) != b->event.data.scalar.length) refuse(&b->load, scalar->at, "a value contains a null character");
     scalar->text = arena_copy(b->load.arena, value, b->event.data.scalar.length);
+    scalar->weight += b->event.data.scalar.length / DOCUMENT_BYTES_A_NODE;
     scalar->plain = style == YAML_PLAIN_SCALAR_STYLE;
     if (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE) {
         scalar->value_at.line++;
-        scalar->value_at.column = (int)strspn(line_start(b->file, scalar->value_at.line), " ") + 1;
+        scalar->value_at.column = (int)strspn(line_start(b, scalar->value_at.line), " ") + 1;
     } else if (!scalar->plain) {
         scalar->value_at.column++;
     }

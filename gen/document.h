@@ -6,6 +6,9 @@
 
 enum { DOCUMENT_MAX_BYTES = 1 << 20, DOCUMENT_MAX_DEPTH = 32, DOCUMENT_MAX_NODES = 100000, DOCUMENT_MAX_KEYS = 1000 };
 
+/* Long text counts as several nodes, because each alias of it is parsed as an expression again. */
+enum { DOCUMENT_BYTES_A_NODE = 10 };
+
 typedef enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP } node_kind;
 
 typedef struct node {

@@ -43,8 +43,9 @@ static void add_shape(reader *r, const shape *added) {
     job->shapes[job->shape_count++] = *added;
 }
 
+/* `values` has a list for each dimension, and then NULL. */
 static void cross(reader *r, const node *const *values, size_t dim, shape *partial) {
-    if (dim == r->job->dim_count) {
+    if (!values[dim]) {
         add_shape(r, partial);
         return;
     }
@@ -64,7 +65,7 @@ void read_shapes(reader *r) {
     job->shapes = arena_array(r->load.arena, MAX_SHAPES, sizeof *job->shapes);
     size_t listed = 0;
     for (size_t i = 0; i < shapes->count; i++) {
-        const node *map = shapes->items[i], *values[ATRT_MAX_DIMS] = {0};
+        const node *map = shapes->items[i], *values[ATRT_MAX_DIMS + 1] = {0};
         allow_keys(&r->load, map, "a shape", job->dims, job->dim_count);
         size_t product = 1;
         for (size_t dim = 0; dim < job->dim_count; dim++) {

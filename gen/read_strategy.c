@@ -11,6 +11,30 @@ typedef struct overrides {
     bool *knob_taken, *constraint_taken;
 } overrides;
 
+/* The folder of an include flag, or NULL for any other flag. */
+static const char *include_folder(const char *flag) {
+    size_t length = strncmp(flag, "-I", 2) == 0 ? 2 : strncmp(flag, "--include-path", 14) == 0 ? 14 : 0;
+    return length ? flag + length + strspn(flag + length, " =") : NULL;
+}
+
+static void check_flag(reader *r, const char *flag, position at) {
+    static const struct {
+        const char *start, *cause;
+    } refused[] = {
+        {"arch", "the architecture is not a flag of the spec\npass --arch on the command line"},
+        {"gpu-architecture", "the architecture is not a flag of the spec\npass --arch on the command line"},
+        {"include=", "a file included by a flag would be missing from the header\n#include it in the source"},
+        {"include ", "a file included by a flag would be missing from the header\n#include it in the source"},
+        {"pre-include", "a file included by a flag would be missing from the header\n#include it in the source"},
+    };
+    const char *name = flag + strspn(flag, "-");
+    for (size_t i = 0; i < COUNT(refused); i++)
+        if (strncmp(name, refused[i].start, strlen(refused[i].start)) == 0)
+            refuse(&r->load, at, "%s", refused[i].cause);
+    if (strstr(flag, " -D") || strstr(flag, " -I") || strstr(flag, " --"))
+        refuse(&r->load, at, "NVRTC would read these options as one\nlist them, as in flags: [-DA=1, --use_fast_math]");
+}
+
 static void read_source(reader *r, const node *definition, const node *source, strategy *owner) {
     const node *flags = as_list(&r->load, field(definition, "flags"));
     include_search search = {r->templates, r->job->family ? NULL : r->job->path,
@@ -21,10 +45,8 @@ static void read_source(reader *r, const node *definition, const node *source, s
         if (*flag != '-' || i >= 64)
             refuse(&r->load, flags->items[i]->at,
                    "'flags' is a list of up to 64 NVRTC options, each starting with '-'");
-        if (strncmp(flag, "-arch", 5) == 0 || strncmp(flag, "--gpu-architecture", 18) == 0)
-            refuse(&r->load, flags->items[i]->at,
-                   "the architecture is not a flag of the spec\npass --arch on the command line");
-        if (strncmp(flag, "-I", 2) == 0) search.folders[search.folder_count++] = flag + 2 + strspn(flag + 2, " =");
+        check_flag(r, flag, flags->items[i]->at);
+        if (include_folder(flag)) search.folders[search.folder_count++] = include_folder(flag);
         else owner->flags = arena_print(r->load.arena, "%s%s\n", owner->flags, flag);
     }
     const char *name = as_line(&r->load, source, "'source'");
@@ -71,7 +93,9 @@ static void read_knobs(reader *r, const node *tune, const overrides *user, strat
 
 static void read_derived(reader *r, const node *derive, strategy *owner) {
     if (!derive) return;
-    owner->derived = arena_array(r->load.arena, as_map(&r->load, derive, "'derive'")->count, sizeof *owner->derived);
+    if (as_map(&r->load, derive, "'derive'")->count > MAX_DERIVED)
+        refuse(&r->load, derive->at, "there are more than %d derived values", MAX_DERIVED);
+    owner->derived = arena_array(r->load.arena, derive->count, sizeof *owner->derived);
     r->arch_is_built = true;
     for (size_t i = 0; i < derive->count; i++) {
         const char *name = as_name(&r->load, derive->keys[i], "the derived value");
@@ -112,23 +136,26 @@ static void add_limits(reader *r, strategy *owner, const step *launch) {
     add_limit(r, owner, launch, &grid[2], 0, expr_number(arena, 65535), "at most 65535 blocks along the grid's z");
 }
 
+static void add_constraint(reader *r, const node *value, strategy *owner) {
+    if (owner->rule_count == MAX_CONSTRAINTS)
+        refuse(&r->load, value->at, "there are more than %d constraints", MAX_CONSTRAINTS);
+    owner->rules[owner->rule_count++].holds = read_formula(r, value, "a constraint", USES_SETUP);
+}
+
 /* A list within the list is spliced in, so that strategies can share constraints through an anchor. */
 static void add_constraints(reader *r, const node *value, strategy *owner) {
-    if (value->kind != NODE_LIST)
-        owner->rules[owner->rule_count++].holds = read_formula(r, value, "a constraint", USES_SETUP);
+    if (value->kind != NODE_LIST) add_constraint(r, value, owner);
     for (size_t i = 0; value->kind == NODE_LIST && i < value->count; i++) add_constraints(r, value->items[i], owner);
 }
 
 static void read_rules(reader *r, const node *constraints, const overrides *user, strategy *owner) {
     size_t extra = user ? user->constraints->count : 0;
-    owner->rules = arena_array(r->load.arena,
-                               (constraints ? constraints->weight : 0) + extra + LIMITS_A_LAUNCH * owner->step_count,
-                               sizeof *owner->rules);
+    owner->rules =
+        arena_array(r->load.arena, MAX_CONSTRAINTS + LIMITS_A_LAUNCH * owner->step_count, sizeof *owner->rules);
     if (constraints) add_constraints(r, constraints, owner);
     for (size_t i = 0; i < extra; i++) {
         if (!formula_resolves(r, user->constraints->items[i])) continue;
-        owner->rules[owner->rule_count++].holds =
-            read_formula(r, user->constraints->items[i], "a constraint", USES_SETUP);
+        add_constraint(r, user->constraints->items[i], owner);
         user->constraint_taken[i] = true;
     }
     for (size_t i = 0; i < owner->step_count; i++)

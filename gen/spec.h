@@ -8,7 +8,7 @@
 #include "runtime/hash.h"
 #include "runtime/program.h"
 
-enum { MAX_KNOBS = 48, MAX_LEVELS = 4096, MAX_SHAPES = 1024, MAX_STEPS = 32 };
+enum { MAX_KNOBS = 48, MAX_LEVELS = 4096, MAX_SHAPES = 1024, MAX_STEPS = 32, MAX_CONSTRAINTS = 256, MAX_DERIVED = 256 };
 
 /* The slots past the runtime's are known when a variant is generated, and are folded into its recipe. */
 enum {

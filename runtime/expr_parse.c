@@ -117,6 +117,11 @@ static const atrt_expr *parse_number(parser *p) {
         at++;
         decimals = read_digits(&at, 10, &value);
     }
+    /* YAML splits [1,024] into 1 and 024, and 2.000 is two thousand in half of the world. */
+    if (!hexadecimal && p->at[0] == '0' && is_digit(p->at[1]))
+        return refuse(p, "a number cannot start with 0; there is no octal, and '_' separates thousands");
+    if (decimals == 3 && digits <= 3 && p->at[0] != '0' && (*at | 32) != 'e')
+        return refuse(p, "this is not a whole number; '_' separates thousands");
     bool fits = digits >= 0 && decimals >= 0;
     if (fits && !hexadecimal && (*at | 32) == 'e' && is_digit(at[1 + (at[1] == '+')])) {
         at += 1 + (at[1] == '+');
