@@ -71,10 +71,24 @@ static void print_entry(text *out, atrt_arena *arena, const spec *job, const con
     text_print(out, "\n");
 }
 
+/* A knob named T or N would break every template in a header such as mma.h, and NVRTC has no push_macro. */
+static void print_source(text *out, const char *source, const char *defines, const char *undefines) {
+    text_print(out, "%s", defines);
+    for (const char *before, *after;
+         (before = strstr(source, BEFORE_TOOLKIT_HEADER)) && (after = strstr(before, AFTER_TOOLKIT_HEADER));
+         source = after) {
+        before += strlen(BEFORE_TOOLKIT_HEADER);
+        after += strlen(AFTER_TOOLKIT_HEADER);
+        text_print(out, "%.*s%s%.*s%s", (int)(before - source), source, undefines, (int)(after - before), before,
+                   defines);
+    }
+    text_add(out, source, strlen(source));
+}
+
 atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chosen, const device *gpu) {
     const strategy *owner = chosen->strategy;
     bindings known = bind_values(gpu, chosen, NULL);
-    text source = {0}, names = {0};
+    text source = {0}, names = {0}, defines = {0}, undefines = {0};
     /* Token pasting can build a knob's name, and no search of the text would find it. */
     bool pastes = !job->family && strstr(owner->source, "##");
     for (size_t i = 0; i < job->option_count; i++) define_option(&source, arena, job, &job->options[i]);
@@ -84,10 +98,11 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
         /* A family's derived values in lower case are for its formulas, and would clash with its variables. */
         if (job->family && islower((unsigned char)*name)) continue;
         bool is_parameter = !job->family && is_template_parameter(owner->source, name);
-        if (!is_parameter && (pastes || is_used(owner, name)) && find_value(chosen, &known, name, &value))
-            define(&source, job, name, value);
+        if (is_parameter || !(pastes || is_used(owner, name)) || !find_value(chosen, &known, name, &value)) continue;
+        define(&defines, job, name, value);
+        text_print(&undefines, "#undef %s\n", name);
     }
-    text_add(&source, owner->source, strlen(owner->source));
+    print_source(&source, owner->source, text_keep(&defines, arena), text_keep(&undefines, arena));
 
     for (size_t i = 0; i < owner->step_count; i++)
         if (owner->steps[i].entry) print_entry(&names, arena, job, chosen, &known, owner->steps[i].entry);

@@ -17,8 +17,10 @@ typedef struct included {
 
 /* NVRTC has no C library. What kernels take from these headers is in common/standard.cuh. */
 static const char standard_headers[] =
-    " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cuda.h cuda_runtime.h cuda_runtime_api.h"
-    " device_launch_parameters.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h ";
+    " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h cuda_runtime.h "
+    "cuda_runtime_api.h"
+    " device_launch_parameters.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h"
+    " string.h ";
 
 static bool open_in(atrt_arena *arena, const include_search *search, const char *name, bool is_template,
                     included *found) {
@@ -126,11 +128,18 @@ static bool expand(atrt_arena *arena, const include_search *search, const includ
             if (in_comment) text_print(out, "/*\n");
             continue;
         }
-        if (was_in_comment || !is_pragma_once(line)) text_add(out, line, length - (length && line[length - 1] == '\r'));
-        text_add(out, "\n", 1);
+        length -= length && line[length - 1] == '\r';
+        bool stands_alone = !was_in_comment && !in_comment && length && line[length - 1] != '\\';
+        bool from_toolkit = stands_alone && directive(line, "include");
+        if (from_toolkit) {
+            text_print(out, BEFORE_TOOLKIT_HEADER);
+            print_line_mark(out, number, source->name);
+        }
+        if (was_in_comment || !is_pragma_once(line)) text_add(out, line, length);
+        text_print(out, "\n%s", from_toolkit ? AFTER_TOOLKIT_HEADER : "");
         /* A mark inside a skipped branch has no effect, so count afresh after each branch. */
-        bool ends_branch = directive(line, "endif") || directive(line, "else");
-        if (ends_branch && !was_in_comment && !in_comment) print_line_mark(out, number + 1, source->name);
+        bool ends_branch = directive(line, "endif") || directive(line, "else") || directive(line, "elif");
+        if (from_toolkit || (stands_alone && ends_branch)) print_line_mark(out, number + 1, source->name);
     }
     if (once) text_print(out, "#endif\n");
     return fits && out->size <= LARGEST_SOURCE;

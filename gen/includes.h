@@ -15,6 +15,10 @@ typedef struct include_search {
  * pointing at the original files. Other includes are left to the compiler. `at` is where the source was named. */
 const char *inline_includes(loader *load, const include_search *search, const char *name, position at);
 
+/* Lines around each include that is left to the compiler. */
+#define BEFORE_TOOLKIT_HEADER "// The toolkit's header must not see the knobs.\n"
+#define AFTER_TOOLKIT_HEADER "// The knobs apply again.\n"
+
 bool is_word_character(char c);
 
 /* Whether `word` appears in the source as a whole identifier. */

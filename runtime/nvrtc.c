@@ -42,9 +42,13 @@ static void find_companions(atrt_nvrtc *nvrtc, int major, int minor) {
     /* NVRTC asks for its builtins by bare name, which fails when its folder is not on the loader's path. */
     snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", folder, nvrtc->path, major, minor);
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    snprintf(path, sizeof path, "%.*s/../include/cuda_fp16.h", folder, nvrtc->path);
-    if (access(path, R_OK) == 0)
-        snprintf(nvrtc->include, sizeof nvrtc->include, "%.*s/../include", folder, nvrtc->path);
+    /* A conda environment links to the library from its own lib, and keeps the headers beside the real file. */
+    char real[PATH_MAX];
+    slash = realpath(nvrtc->path, real) ? strrchr(real, '/') : NULL;
+    if (!slash) return;
+    folder = (int)(slash - real);
+    snprintf(path, sizeof path, "%.*s/../include/cuda_fp16.h", folder, real);
+    if (access(path, R_OK) == 0) snprintf(nvrtc->include, sizeof nvrtc->include, "%.*s/../include", folder, real);
 }
 
 atrt_status atrt_nvrtc_bind(atrt_nvrtc *nvrtc, void *library) {
@@ -75,7 +79,7 @@ bool atrt_nvrtc_supports(const atrt_nvrtc *nvrtc, int arch) {
 }
 
 atrt_hash atrt_nvrtc_key(const atrt_nvrtc *nvrtc, const atrt_source *source) {
-    const char *const parts[] = {"build 1",    nvrtc->release, nvrtc->include[0] ? "headers" : "",
+    const char *const parts[] = {"build 2",    nvrtc->release, nvrtc->include[0] ? "headers" : "",
                                  source->arch, source->flags,  source->names,
                                  source->text};
     atrt_hash key = atrt_hash_start();
@@ -101,12 +105,14 @@ static atrt_status append_lines(atrt_arena *arena, line_list *list, const char *
 static atrt_status list_options(atrt_arena *arena, const atrt_nvrtc *nvrtc, const atrt_source *source,
                                 line_list *options) {
     bool has_standard = strstr(source->flags, "-std=") != NULL;
-    char fixed[PATH_MAX + 192];
+    char fixed[2 * PATH_MAX + 192];
     /* From 12.9, NVRTC's own cache drops the resource report on a hit, and initialises the driver. */
-    snprintf(fixed, sizeof fixed, "-arch=%s\n--ptxas-options=-v\n-default-device\n%s%s%s%s%s", source->arch,
-             has_standard ? "" : "-std=c++17\n", nvrtc->version >= 12090 ? "--no-cache\n" : "",
-             nvrtc->include[0] ? "-I" : "", nvrtc->include, nvrtc->include[0] ? "\n" : "");
+    snprintf(fixed, sizeof fixed, "-arch=%s\n--ptxas-options=-v\n-default-device\n%s%s", source->arch,
+             has_standard ? "" : "-std=c++17\n", nvrtc->version >= 12090 ? "--no-cache\n" : "");
     ATRT_TRY(append_lines(arena, options, fixed));
+    /* CUDA 13 moved libcu++ and CUB into a folder of their own. */
+    snprintf(fixed, sizeof fixed, "-I%s\n-I%s/cccl\n", nvrtc->include, nvrtc->include);
+    if (nvrtc->include[0]) ATRT_TRY(append_lines(arena, options, fixed));
     return append_lines(arena, options, source->flags);
 }
 
@@ -176,7 +182,8 @@ static atrt_status compile_program(atrt_arena *arena, const atrt_nvrtc *nvrtc, n
 
 atrt_status atrt_nvrtc_compile(const atrt_nvrtc *nvrtc, const atrt_source *source, atrt_build **build) {
     nvrtc_program program;
-    int result = nvrtc->create(&program, source->text, "variant.cu", 0, NULL, NULL);
+    /* NVRTC looks for includes beside the name, and what it found there would be in neither the key nor the header. */
+    int result = nvrtc->create(&program, source->text, "/dev/null/variant.cu", 0, NULL, NULL);
     if (result != 0) return atrt_fail(ATRT_ERROR_COMPILE, "NVRTC failed with %s", nvrtc->error_string(result));
     atrt_arena arena = {0};
     atrt_status status = compile_program(&arena, nvrtc, program, source, build);
