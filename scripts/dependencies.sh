@@ -1,7 +1,8 @@
 #!/bin/sh
-# Usage: dependencies.sh build|test|toolkit
+# Usage: dependencies.sh build|test|toolkit|jetpack
 # `build` and `test` print make variables that say where their libraries are. `toolkit` prints a folder for CUDA_HOME,
-# or nothing when the system has NVRTC. What is missing comes from conda-forge into build/deps, without root.
+# or nothing when the system has NVRTC; `jetpack` prints one with CUDA 12.6, whatever the system has. What is missing
+# comes from conda-forge into build/deps, without root.
 set -eu
 CC=${CC:-cc}
 deps=$(cd "$(dirname "$0")/.." && pwd)/build/deps
@@ -13,7 +14,12 @@ fetch() {
     [ -e "$folder/.complete" ] && return
     echo "Fetching $* from conda-forge into $folder" >&2
     rm -rf "$folder"
-    "$(dirname "$0")/micromamba.sh" create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@" >&2
+    # With --quiet, micromamba hides its errors too.
+    if ! report=$("$(dirname "$0")/micromamba.sh" create --yes --prefix "$folder" --override-channels -c conda-forge "$@" 2>&1); then
+        printf '%s\n' "$report" | tail -n 20 >&2
+        echo "Cannot fetch $*. Check the network, or install that with the system's packages." >&2
+        exit 1
+    fi
     touch "$folder/.complete"
 }
 
@@ -51,7 +57,14 @@ has_toolkit() {
     PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libnvrtc\.so\.1'
 }
 
-case $1 in
+# fetch_toolkit FOLDER [PACKAGE...]: CUDA 12.6 is JetPack 6.2's, and its cubins load on every later driver. The headers,
+# such as cuda_fp16.h, are for users' own kernels.
+fetch_toolkit() {
+    fetch "$@" cuda-version=12.6 cuda-nvrtc cuda-cudart-dev
+    echo "$deps/$1"
+}
+
+case ${1:-} in
 build)
     library DEPENDENCY yaml.h yaml yaml
     library DEPENDENCY sqlite3.h sqlite3 libsqlite
@@ -60,13 +73,19 @@ test)
     library TEST cmocka.h cmocka cmocka
     ;;
 toolkit)
-    # CUDA 12.6 is JetPack 6.2's, and its cubins load on every later driver. Only a GPU needs CUPTI and cuBLAS.
     has_toolkit && exit 0
+    # Only a GPU needs CUPTI and cuBLAS.
     if PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libcuda\.so\.1'; then
-        fetch cuda cuda-version=12.6 cuda-nvrtc cuda-cupti libcublas
+        fetch_toolkit cuda-gpu cuda-cupti libcublas
     else
-        fetch cuda cuda-version=12.6 cuda-nvrtc
+        fetch_toolkit cuda
     fi
-    echo "$deps/cuda"
+    ;;
+jetpack)
+    fetch_toolkit cuda
+    ;;
+*)
+    echo "Usage: $0 build|test|toolkit|jetpack" >&2
+    exit 2
     ;;
 esac
