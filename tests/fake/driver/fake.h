@@ -1,0 +1,33 @@
+/* What the fake driver offers beyond CUDA's own functions, to tests and to the fake toolkit. */
+#ifndef FAKE_FAKE_H
+#define FAKE_FAKE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tests/fake/driver/script.h"
+
+enum { FAKE_MAX_PARAMS = 64 };
+
+typedef struct fake_census {
+    long modules, allocations, bytes, streams, events; /* alive now */
+    long calls, loads, allocated, waits;               /* so far */
+    long misuses;
+} fake_census;
+
+fake_census fake_count(void);
+
+/* A kernel, copy or fill that has run. The kinds are CUPTI's. */
+typedef struct fake_activity {
+    enum { FAKE_COPY = 1, FAKE_FILL = 2, FAKE_KERNEL = 10 } kind;
+    uint64_t start, end;
+    uint32_t order;
+    const char *name, *facts; /* valid during the call */
+} fake_activity;
+
+extern void (*fake_observer)(const fake_activity *ran);
+
+/* Launches a library's kernel, which belongs to no module. */
+int fake_launch(const char *name, const uint64_t *params, int count, void *stream);
+
+#endif

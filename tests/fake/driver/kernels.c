@@ -1,0 +1,111 @@
+/* Candidates. A kernel's name picks what it computes, and the script how long it takes and how it goes wrong. */
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/fake/driver/inside.h"
+
+/* `in` is one of the inputs. */
+typedef struct operands {
+    uint64_t in, out, out_count;
+} operands;
+
+/* Returns where the kernel works, and does the work when `computes` is set. */
+typedef operands computation(const uint64_t *params, bool computes);
+
+static float *floats_at(uint64_t address, uint64_t count) { return memory_at(address, count * sizeof(float)); }
+
+/* n, x, y */
+static operands twice(const uint64_t *params, bool computes) {
+    float *x = floats_at(params[1], params[0]), *y = floats_at(params[2], params[0]);
+    for (uint64_t i = 0; computes && x && y && i < params[0]; i++) y[i] = 2 * x[i];
+    return (operands){params[1], params[2], params[0]};
+}
+
+/* n, a, x, y */
+static operands saxpy(const uint64_t *params, bool computes) {
+    float a, *x = floats_at(params[2], params[0]), *y = floats_at(params[3], params[0]);
+    memcpy(&a, &params[1], sizeof a);
+    for (uint64_t i = 0; computes && x && y && i < params[0]; i++) y[i] += a * x[i];
+    return (operands){params[2], params[3], params[0]};
+}
+
+/* M, N, K, span, A, B, and a C for each span of K */
+static operands matmul_partial(const uint64_t *params, bool computes) {
+    uint64_t m = params[0], n = params[1], k = params[2], span = params[3], ranges = k ? (k + span - 1) / span : 1;
+    float *a = floats_at(params[4], m * k), *b = floats_at(params[5], k * n), *c = floats_at(params[6], ranges * m * n);
+    double *sums = computes && a && b && c ? malloc(n * sizeof *sums) : NULL;
+    for (uint64_t row = 0; sums && row < ranges * m; row++) {
+        memset(sums, 0, n * sizeof *sums);
+        for (uint64_t i = row / m * span; i < k && i < (row / m + 1) * span; i++) {
+            double factor = a[row % m * k + i];
+            for (uint64_t column = 0; column < n; column++) sums[column] += factor * b[i * n + column];
+        }
+        for (uint64_t column = 0; column < n; column++) c[row * n + column] = (float)sums[column];
+    }
+    free(sums);
+    return (operands){params[4], params[6], ranges * m * n};
+}
+
+/* elements, ranges, partials, C */
+static operands matmul_sum(const uint64_t *params, bool computes) {
+    uint64_t count = params[0], ranges = params[1];
+    float *partials = floats_at(params[2], ranges * count), *c = floats_at(params[3], count);
+    for (uint64_t i = 0; computes && partials && c && i < count; i++) {
+        c[i] = 0;
+        for (uint64_t range = 0; range < ranges; range++) c[i] += partials[range * count + i];
+    }
+    return (operands){params[2], params[3], count};
+}
+
+/* M, N, K, A, B, C */
+static operands matmul(const uint64_t *params, bool computes) {
+    return matmul_partial((uint64_t[]){params[0], params[1], params[2], params[2], params[3], params[4], params[5]},
+                          computes);
+}
+
+static computation *computation_of(const char *name) {
+    static const struct {
+        const char *part;
+        computation *compute;
+    } known[] = {{"twice", twice},
+                 {"saxpy", saxpy},
+                 {"matmul_partial", matmul_partial},
+                 {"matmul_sum", matmul_sum},
+                 {"matmul", matmul}};
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (strstr(name, known[i].part)) return known[i].compute;
+    return NULL;
+}
+
+static void compute_with_fault(computation *compute, const uint64_t *params, const char *fault) {
+    operands at = compute(params, false);
+    float *out = floats_at(at.out, at.out_count);
+    if (!out || at.out_count == 0 || strcmp(fault, "nothing") == 0) return;
+    uint64_t spared = strcmp(fault, "half") == 0 ? (at.out_count + 1) / 2 : 0;
+    float *before = spared ? malloc(spared * sizeof *before) : NULL, *beside = NULL;
+    if (before) memcpy(before, out + at.out_count - spared, spared * sizeof *before);
+    compute(params, true);
+    if (before) memcpy(out + at.out_count - spared, before, spared * sizeof *before);
+    free(before);
+    if (strcmp(fault, "one_wrong") == 0) out[at.out_count - 1] += 1;
+    if (strcmp(fault, "nan") == 0) out[at.out_count - 1] = NAN;
+    if (strcmp(fault, "overrun") == 0) beside = floats_at(at.out + at.out_count * sizeof *out, 1);
+    if (strcmp(fault, "write_input") == 0) beside = floats_at(at.in, 1);
+    if (beside) *beside = 7;
+}
+
+double kernel_run(const work *kernel) {
+    const char *fault = script_effect("kernel", kernel->name, kernel->facts, "does"),
+               *us = script_effect("kernel", kernel->name, kernel->facts, "us"),
+               *wall_ms = script_effect("kernel", kernel->name, kernel->facts, "wall_ms");
+    computation *compute = computation_of(kernel->name);
+    if (!fault) fault = "";
+    if (compute) compute_with_fault(compute, kernel->params, fault);
+    if (strcmp(fault, "crash") == 0) context_now()->fault = ILLEGAL_ADDRESS;
+    if (strcmp(fault, "hang") == 0) context_now()->hung = true;
+    if (strcmp(fault, "abort") == 0) raise(SIGABRT);
+    if (wall_ms) sleep_ms(strtod(wall_ms, NULL));
+    return us ? strtod(us, NULL) : 10;
+}

@@ -1,0 +1,172 @@
+/* Device memory, which is host memory with an owner. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "tests/fake/driver/inside.h"
+
+typedef struct allocation {
+    struct allocation *next;
+    const context *owner;
+    char *bytes;
+    size_t size;
+    long number;
+} allocation;
+
+static allocation *allocations;
+static long last_number;
+
+static allocation **find(uint64_t address) {
+    allocation **place = &allocations;
+    while (*place && address - (uintptr_t)(*place)->bytes >= (*place)->size) place = &(*place)->next;
+    return place;
+}
+
+static size_t available(void) { return ((size_t)board_now().memory_mib << 20) - (size_t)census.bytes; }
+
+uint64_t memory_take(size_t bytes) {
+    char *mapped = bytes > available() ? MAP_FAILED
+                                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    allocation *made = mapped == MAP_FAILED ? NULL : malloc(sizeof *made);
+    if (!made) return 0;
+    *made = (allocation){allocations, context_now(), mapped, bytes, ++last_number};
+    allocations = made;
+    census.allocations++;
+    census.bytes += (long)bytes;
+    return (uintptr_t)mapped;
+}
+
+static void give_back(allocation **place) {
+    allocation *ended = *place;
+    *place = ended->next;
+    census.allocations--;
+    census.bytes -= (long)ended->size;
+    munmap(ended->bytes, ended->size);
+    free(ended);
+}
+
+void memory_give_back(uint64_t address) {
+    if (*find(address)) give_back(find(address));
+}
+
+void memory_drop(const context *owner) {
+    for (allocation **place = &allocations; *place;) {
+        if ((*place)->owner == owner) give_back(place);
+        else place = &(*place)->next;
+    }
+}
+
+void *memory_at(uint64_t address, size_t bytes) {
+    static max_align_t nothing;
+    if (bytes == 0) return &nothing;
+    const allocation *found = *find(address);
+    size_t offset = found ? address - (uintptr_t)found->bytes : 0;
+    if (found && found->owner == context_now() && bytes <= found->size - offset) return found->bytes + offset;
+    context_now()->fault = ILLEGAL_ADDRESS;
+    return NULL;
+}
+
+const char *memory_name(uint64_t value) {
+    static char name[64];
+    const allocation *found = *find(value);
+    if (found) snprintf(name, sizeof name, "@%ld+%" PRIu64, found->number, value - (uintptr_t)found->bytes);
+    else snprintf(name, sizeof name, "%" PRIu64, value);
+    return name;
+}
+
+int cuMemGetInfo_v2(size_t *free_bytes, size_t *total) {
+    ENTER_CONTEXT;
+    *free_bytes = available();
+    *total = (size_t)board_now().memory_mib << 20;
+    return 0;
+}
+
+int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
+    ENTER_CONTEXT;
+    CHECK(capture_allows_setup());
+    if (bytes == 0) return INVALID_VALUE;
+    *address = memory_take(bytes);
+    census.allocated++;
+    call_note("%s bytes=%zu", memory_name(*address), bytes);
+    return *address ? 0 : OUT_OF_MEMORY;
+}
+
+int cuMemFree_v2(uint64_t address) {
+    ENTER_CONTEXT;
+    CHECK(capture_allows_setup());
+    call_note("%s", memory_name(address));
+    allocation **place = find(address);
+    if (!*place || (uintptr_t)(*place)->bytes != address) return misuse(INVALID_VALUE, "no such allocation");
+    census.waits++;
+    give_back(place);
+    return 0;
+}
+
+int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    ENTER_CONTEXT;
+    (void)flags;
+    uint64_t address = memory_take(bytes);
+    *memory = address ? memory_at(address, bytes) : NULL;
+    return *memory ? 0 : OUT_OF_MEMORY;
+}
+
+int cuMemFreeHost(void *memory) { return cuMemFree_v2((uintptr_t)memory); }
+
+int cuMemHostGetDevicePointer_v2(uint64_t *address, void *memory, unsigned flags) {
+    ENTER_CONTEXT;
+    *address = (uintptr_t)memory;
+    return flags || !*find(*address) ? INVALID_VALUE : 0;
+}
+
+static int check_range(uint64_t address, size_t bytes) {
+    if (memory_at(address, bytes)) return 0;
+    context_now()->fault = 0;
+    return misuse(INVALID_VALUE, "the range is not inside an allocation");
+}
+
+static int fill(uint64_t to, uint32_t pattern, size_t count, size_t width, void *stream) {
+    call_note("to=%s pattern=%u count=%zu", memory_name(to), pattern, count);
+    CHECK(to % width ? INVALID_VALUE : check_range(to, count * width));
+    return stream_queue(&(work){.kind = FAKE_FILL, .params = {to, pattern, count, width}}, stream);
+}
+
+int cuMemsetD8Async(uint64_t to, unsigned char value, size_t count, void *stream) {
+    ENTER_CONTEXT;
+    return fill(to, value, count, 1, stream);
+}
+
+int cuMemsetD32Async(uint64_t to, unsigned value, size_t count, void *stream) {
+    ENTER_CONTEXT;
+    return fill(to, value, count, 4, stream);
+}
+
+int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t bytes, void *stream) {
+    ENTER_CONTEXT;
+    call_note("to=%s", memory_name(to));
+    call_note("from=%s bytes=%zu", memory_name(from), bytes);
+    CHECK(check_range(to, bytes));
+    CHECK(check_range(from, bytes));
+    return stream_queue(&(work){.kind = FAKE_COPY, .params = {to, from, bytes}}, stream);
+}
+
+int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t bytes, void *stream) {
+    ENTER_CONTEXT;
+    (void)stream;
+    CHECK(check_range(to, bytes));
+    memcpy(memory_at(to, bytes), from, bytes);
+    return 0;
+}
+
+int cuMemcpyDtoHAsync_v2(void *to, uint64_t from, size_t bytes, void *stream) {
+    ENTER_CONTEXT;
+    (void)stream;
+    CHECK(check_range(from, bytes));
+    memcpy(to, memory_at(from, bytes), bytes);
+    return 0;
+}
+
+int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t bytes) { return cuMemcpyHtoDAsync_v2(to, from, bytes, NULL); }
+
+int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t bytes) { return cuMemcpyDtoHAsync_v2(to, from, bytes, NULL); }

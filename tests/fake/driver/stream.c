@@ -1,0 +1,284 @@
+/* Streams, events and graphs. Work runs as soon as it is queued, and a simulated clock says when it did. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tests/fake/driver/inside.h"
+
+enum { MAX_STREAMS = 256, MAX_EVENTS = 1024, PER_THREAD = 2, RELAXED = 2 };
+
+typedef struct graph {
+    size_t count;
+    work *items;
+    bool invalidated;
+} graph;
+
+typedef struct stream {
+    unsigned long long id; /* 0 when destroyed */
+    const context *owner;
+    graph *capture;
+} stream;
+
+typedef struct event {
+    const context *owner;
+    uint64_t at;
+} event;
+
+void (*fake_observer)(const fake_activity *ran);
+
+static stream streams[MAX_STREAMS], legacy;
+static _Thread_local stream per_thread;
+static _Thread_local int capture_mode;
+static event events[MAX_EVENTS];
+static unsigned long long last_id;
+static uint64_t clock_ns = 1000000000;
+static uint32_t last_order;
+
+static struct {
+    const volatile uint32_t *opened;
+    uint32_t ticket;
+} gate;
+
+void gate_close(const volatile uint32_t *opened, uint32_t ticket) {
+    gate.opened = opened;
+    gate.ticket = ticket;
+}
+
+bool gate_is_closed(void) { return gate.opened && (int32_t)(*gate.opened - gate.ticket) < 0; }
+
+/* The clock starts slow, and reaches full speed `ramp_ms` after the first work. */
+double clock_slowdown(void) {
+    static double first_ms;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    double now_ms = 1e3 * (double)time.tv_sec + (double)time.tv_nsec / 1e6,
+           ramp_ms = script_number("device", "ramp_ms", 0);
+    if (first_ms == 0) first_ms = now_ms;
+    return ramp_ms > 0 ? 1 + fmax(0, 1 - (now_ms - first_ms) / ramp_ms) : 1;
+}
+
+/* Unless the work has queued up behind the gate, the GPU waits for the host. */
+static void wait_for_host(void) {
+    if (!gate_is_closed()) clock_ns += (uint64_t)(1000 * script_number("device", "launch_us", 10));
+}
+
+static int find(void *handle, stream **found) {
+    *found = (uintptr_t)handle > PER_THREAD ? handle : (uintptr_t)handle == PER_THREAD ? &per_thread : &legacy;
+    if (*found == handle)
+        return (*found)->id && (*found)->owner == context_now() ? 0 : misuse(INVALID_HANDLE, "no such stream");
+    if (!(*found)->id) (*found)->id = ++last_id;
+    return 0;
+}
+
+static double run_copy(const uint64_t *params) {
+    void *to = memory_at(params[0], params[2]), *from = memory_at(params[1], params[2]);
+    if (to && from) memmove(to, from, params[2]);
+    return 1;
+}
+
+static double run_fill(const uint64_t *params) {
+    uint64_t pattern = params[1], count = params[2], width = params[3];
+    char *to = memory_at(params[0], count * width);
+    if (!to || count == 0) return 1;
+    /* Reading untouched pages commits no memory, and zeroing them would. */
+    bool is_set = width == 1 && *to == (char)pattern && memcmp(to, to + 1, count - 1) == 0;
+    if (width == 1 && !is_set) memset(to, (int)pattern, count);
+    for (uint64_t i = 0; width > 1 && i < count; i++) memcpy(to + i * width, &pattern, width);
+    return 1;
+}
+
+static void run(const work *item) {
+    wait_for_host();
+    double us = item->kind == FAKE_COPY                                      ? run_copy(item->params)
+                : item->kind == FAKE_FILL                                    ? run_fill(item->params)
+                : strncmp(item->name, "autotune_", strlen("autotune_")) == 0 ? harness_run(item)
+                                                                             : kernel_run(item);
+    fake_activity ran = {item->kind, clock_ns, 0, ++last_order, item->name, item->facts};
+    ran.end = clock_ns += (uint64_t)llround(1000 * us * clock_slowdown());
+    if (fake_observer) fake_observer(&ran);
+}
+
+int stream_queue(const work *item, void *handle) {
+    stream *queue;
+    CHECK(find(handle, &queue));
+    graph *capture = queue->capture;
+    call_note("stream=%llu%s", queue->id, capture ? " captured" : gate_is_closed() ? " gated" : "");
+    if (!capture) {
+        run(item);
+        return 0;
+    }
+    work *items = realloc(capture->items, (capture->count + 1) * sizeof *items);
+    if (!items) return OUT_OF_MEMORY;
+    capture->items = items;
+    items[capture->count++] = *item;
+    return 0;
+}
+
+static int invalidate(graph *capture) {
+    capture->invalidated = true;
+    return misuse(STREAM_CAPTURE_UNSUPPORTED, "this call breaks a capture");
+}
+
+static int refuse_during_capture(const context *owner) {
+    for (stream *next = streams; next < streams + MAX_STREAMS; next++)
+        if (next->capture && (!owner || next->owner == owner)) return invalidate(next->capture);
+    return per_thread.capture ? invalidate(per_thread.capture) : 0;
+}
+
+int capture_allows_setup(void) { return capture_mode == RELAXED ? 0 : refuse_during_capture(NULL); }
+
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+    int before = capture_mode;
+    capture_mode = *mode;
+    *mode = before;
+    return 0;
+}
+
+static int wait_for_gpu(void) {
+    census.waits++;
+    if (gate_is_closed()) misuse(0, "the host waits behind the closed gate");
+    while (context_now()->hung) pause();
+    return context_now()->fault;
+}
+
+int cuCtxSynchronize(void) {
+    ENTER_CONTEXT;
+    CHECK(refuse_during_capture(context_now()));
+    return wait_for_gpu();
+}
+
+int cuStreamSynchronize(void *handle) {
+    ENTER_CONTEXT;
+    stream *queue;
+    CHECK(find(handle, &queue));
+    CHECK(queue->capture ? invalidate(queue->capture) : capture_allows_setup());
+    return wait_for_gpu();
+}
+
+int cuStreamCreate(stream **made, unsigned flags) {
+    ENTER_CONTEXT;
+    (void)flags;
+    stream *place = streams;
+    while (place < streams + MAX_STREAMS && place->id) place++;
+    if (place == streams + MAX_STREAMS) return OUT_OF_MEMORY;
+    *place = (stream){++last_id, context_now(), NULL};
+    *made = place;
+    census.streams++;
+    return 0;
+}
+
+int cuStreamDestroy_v2(void *handle) {
+    ENTER_CONTEXT;
+    stream *ended;
+    CHECK(find(handle, &ended));
+    *ended = (stream){0};
+    census.streams--;
+    return 0;
+}
+
+void streams_drop(const context *owner) {
+    for (stream *next = streams; next < streams + MAX_STREAMS; next++) {
+        census.streams -= next->owner == owner;
+        if (next->owner == owner) *next = (stream){0};
+    }
+    for (event *next = events; next < events + MAX_EVENTS; next++) {
+        census.events -= next->owner == owner;
+        if (next->owner == owner) *next = (event){0};
+    }
+    gate.opened = NULL;
+}
+
+int cuStreamGetId(void *handle, unsigned long long *id) {
+    ENTER_CONTEXT;
+    stream *queue;
+    CHECK(find(handle, &queue));
+    *id = queue->id;
+    return queue->capture ? invalidate(queue->capture) : 0;
+}
+
+int cuStreamIsCapturing(void *handle, int *status) {
+    ENTER_CONTEXT;
+    stream *queue;
+    CHECK(find(handle, &queue));
+    *status = queue->capture ? 1 + queue->capture->invalidated : 0;
+    return 0;
+}
+
+int cuStreamBeginCapture_v2(void *handle, int mode) {
+    ENTER_CONTEXT;
+    (void)mode;
+    stream *queue;
+    CHECK(find(handle, &queue));
+    if (queue == &legacy || queue->capture) return STREAM_CAPTURE_UNSUPPORTED;
+    queue->capture = calloc(1, sizeof *queue->capture);
+    return queue->capture ? 0 : OUT_OF_MEMORY;
+}
+
+int cuGraphDestroy(graph *ended) {
+    free(ended->items);
+    free(ended);
+    return 0;
+}
+
+int cuStreamEndCapture(void *handle, graph **captured) {
+    ENTER_CONTEXT;
+    stream *queue;
+    CHECK(find(handle, &queue));
+    *captured = queue->capture;
+    queue->capture = NULL;
+    if (!*captured) return INVALID_VALUE;
+    if (!(*captured)->invalidated) return 0;
+    cuGraphDestroy(*captured);
+    *captured = NULL;
+    return STREAM_CAPTURE_INVALIDATED;
+}
+
+/* An executable graph is the graph itself, and lives as long. */
+int cuGraphInstantiateWithFlags(graph **executable, graph *captured, unsigned long long flags) {
+    ENTER_CONTEXT;
+    (void)flags;
+    *executable = captured;
+    return 0;
+}
+
+int cuGraphLaunch(const graph *executable, void *handle) {
+    ENTER_CONTEXT;
+    for (size_t i = 0; i < executable->count; i++) CHECK(stream_queue(&executable->items[i], handle));
+    return 0;
+}
+
+int cuEventCreate(event **made, unsigned flags) {
+    ENTER_CONTEXT;
+    (void)flags;
+    event *place = events;
+    while (place < events + MAX_EVENTS && place->owner) place++;
+    if (place == events + MAX_EVENTS) return OUT_OF_MEMORY;
+    *place = (event){context_now(), 0};
+    *made = place;
+    census.events++;
+    return 0;
+}
+
+int cuEventDestroy_v2(event *ended) {
+    ENTER_CONTEXT;
+    *ended = (event){0};
+    census.events--;
+    return 0;
+}
+
+int cuEventRecord(event *mark, void *handle) {
+    ENTER_CONTEXT;
+    stream *queue;
+    CHECK(find(handle, &queue));
+    wait_for_host();
+    mark->at = clock_ns;
+    return 0;
+}
+
+int cuEventElapsedTime(float *milliseconds, const event *start, const event *end) {
+    ENTER_CONTEXT;
+    *milliseconds = (float)(int64_t)(end->at - start->at) / 1e6f;
+    return start->at && end->at ? 0 : INVALID_HANDLE;
+}

@@ -1,0 +1,22 @@
+# The fake CUDA libraries that README.md describes. They are never sanitized, so that any program can load them.
+
+FAKE := $(BUILD)/fake
+FAKE_LIBRARY = mkdir -p $(@D) && $(CC) $(LANGUAGE) $(WARNINGS) -Wno-missing-prototypes $(CFLAGS) -fPIC -shared \
+               -Wl,-Bsymbolic $(filter-out %.h,$^) $(SYSTEM_LIBS) -lm -o $@
+FAKE_HEADERS := $(wildcard tests/fake/driver/*.h)
+FAKE_SCRIPT := tests/fake/driver/script.c $(FAKE_HEADERS)
+
+$(FAKE)/libcuda.so.1: $(wildcard tests/fake/driver/*.c) gen/types.c $(FAKE_HEADERS)
+	$(FAKE_LIBRARY) -Wl,-soname,libcuda.so.1
+$(FAKE)/lib/libcupti.so.12: tests/fake/toolkit/cupti.c $(FAKE)/libcuda.so.1
+	$(FAKE_LIBRARY)
+$(FAKE)/lib/libcublasLt.so.12: tests/fake/toolkit/cublas.c $(FAKE)/libcuda.so.1
+	$(FAKE_LIBRARY)
+$(FAKE)/lib/libnvrtc.so.12: tests/fake/toolkit/nvrtc.c runtime/library.c $(FAKE_SCRIPT)
+	$(FAKE_LIBRARY)
+$(FAKE)/libhide.so: tests/fake/toolkit/hide.c
+	$(FAKE_LIBRARY)
+$(BUILD)/fake-gpu: tests/fake/fake-gpu.sh $(FAKE)/libhide.so $(patsubst %,$(FAKE)/lib/lib%.so.12,cupti cublasLt nvrtc)
+	cp $< $@
+
+test-programs: $(BUILD)/fake-gpu
