@@ -5,9 +5,9 @@
 
 #include "gen/config.h"
 #include "tuner/clock.h"
-#include "tuner/contest.h"
+#include "tuner/guide.h"
 
-enum { MOST_UNLUCKY_IN_A_ROW = 3 };
+enum { MOST_UNLUCKY_IN_A_ROW = 3, SPARE_COMPILATIONS = 2 };
 
 typedef struct proposal {
     size_t entrant;
@@ -16,6 +16,7 @@ typedef struct proposal {
 
 typedef struct searcher {
     contest *held;
+    guide *guide;
     search *state;
     proposal *window;
     size_t waiting, capacity;
@@ -55,8 +56,20 @@ static search_end why_end(const searcher *s) {
     return held->deadline > 0 && now() > held->deadline && held->best != NO_POINT ? END_BUDGET : END_NONE;
 }
 
+static size_t unfinished_compilations(const searcher *s) {
+    size_t count = 0;
+    for (size_t i = 0; i < s->waiting; i++) {
+        size_t first = 0;
+        while (s->window[first].job != s->window[i].job) first++;
+        count += first == i && !compilation_build(s->window[i].job);
+    }
+    return count;
+}
+
+/* A proposal made early knows less, so the window holds no more than keeps the compilers busy. */
 static void fill_window(searcher *s) {
-    while (s->waiting < s->capacity && s->waiting < allowance(s)) {
+    size_t enough = pool_jobs(s->held->run->compilers) + SPARE_COMPILATIONS;
+    while (s->waiting < s->capacity && s->waiting < allowance(s) && unfinished_compilations(s) < enough) {
         size_t entrant = search_propose(s->state);
         if (entrant == NO_POINT) return;
         config chosen = contest_config(s->held, entrant);
@@ -130,32 +143,19 @@ static outcome run_trials(searcher *s, search_end *end) {
 
 outcome contest_search(contest *held, search_record *ended) {
     session *run = held->run;
-    const space *built = held->built;
-    uint16_t *levels = allocate(held->count, built->width * sizeof *levels);
-    double *costs = allocate(held->count, sizeof *costs);
-    for (size_t entrant = 0; entrant < held->count; entrant++) {
-        config chosen = contest_config(held, entrant);
-        memcpy(&levels[entrant * built->width], &built->points[held->points[entrant] * built->width],
-               built->width * sizeof *levels);
-        costs[entrant] = config_cost(&chosen, &built->gpu, held->dims);
-    }
-    search_space points = {held->count, built->width, levels, costs[0] > 0 ? costs : NULL};
-    searcher s = {.held = held,
-                  .state = search_create(run->given->strategy, &points, run->given->seed),
-                  .capacity = 2 * pool_jobs(run->compilers),
-                  .started = now()};
+    searcher s = {.held = held, .capacity = 2 * pool_jobs(run->compilers), .started = now()};
+    s.guide = guide_create(held, &s.state);
     s.window = allocate(s.capacity, sizeof *s.window);
 
     outcome result = store_each_trial(run->results, held->conditions_id, take_up, &s);
+    if (result == DONE && ended->end == END_NONE) result = add_hints(held, s.state);
     if (result == DONE && ended->end == END_NONE) {
         result = run_trials(&s, &ended->end);
         ended->evaluations = held->known;
         ended->budget_s = run->given->budget_s;
     }
     while (s.waiting > 0) pool_release(run->compilers, s.window[--s.waiting].job);
-    search_destroy(s.state);
+    guide_destroy(s.guide);
     free(s.window);
-    free(levels);
-    free(costs);
     return result;
 }

@@ -4,5 +4,6 @@
 #include "tuner/settings.h"
 
 extern const command tune_command, check_command, gen_command, emit_command, bench_command, devices_command;
+extern const command replay_command;
 
 #endif

@@ -19,6 +19,17 @@ typedef struct recorded {
     size_t knob_count, row_count;
 } recorded;
 
+/* Reads a file of any known format, and sorts its rows by their values, so that their order in the file tells
+ * nothing. False with a diagnostic. Destroy the space either way. */
+bool recorded_load(recorded *into, const char *path, diagnostic *error);
+void recorded_destroy(recorded *loaded);
+
+/* The finite number that a value spells, or NAN. */
+double recorded_number(const char *value);
+
+/* Numbers by value, and then words by their bytes. */
+int recorded_compare(const char *a, const char *b);
+
 /* The form of every reader. False with a diagnostic when the file is malformed. */
 bool recorded_read_csv(recorded *into, const source_file *file, diagnostic *error);
 

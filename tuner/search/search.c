@@ -1,37 +1,44 @@
-#include "tuner/search/search.h"
-
+/* The bookkeeping that all strategies share, the simple strategies, and the rule for stopping. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE = 96 };
+#include "tuner/search/state.h"
 
-struct search {
-    const struct search_strategy *strategy;
-    size_t count, *order, next;
-    bool *taken;
-    size_t observed, last_gain;
-    double best;
-};
+/* Patience is counted in evaluations that need a compile. A search with estimates to go by needs less. */
+enum { PATIENCE = 96, GUIDED_PATIENCE = 64 };
+static const double effort_when_compiled = 0.25, least_gain = 0.01;
 
-static void keep_order(search *state, uint64_t seed) { (void)state, (void)seed; }
+static uint64_t scramble(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
 
-static void shuffle(search *state, uint64_t seed) {
-    unsigned short random[3] = {(unsigned short)(seed >> 32 ^ seed >> 48), (unsigned short)(seed >> 16),
-                                (unsigned short)seed};
-    for (size_t left = state->count; left > 2; left--) {
-        size_t other = 1 + (size_t)(erand48(random) * (double)(left - 1)), moved = state->order[other];
-        state->order[other] = state->order[left - 1];
-        state->order[left - 1] = moved;
-    }
+size_t random_below(search *state, size_t end) { return scramble(state->random += 0x9e3779b97f4a7c15) % end; }
+
+size_t random_open_point(search *state) {
+    size_t point;
+    do point = random_below(state, state->count);
+    while (state->points[point].progress != POINT_OPEN);
+    return point;
+}
+
+static size_t first_open_point(search *state) {
+    while (state->points[state->next].progress != POINT_OPEN) state->next++;
+    return state->next;
 }
 
 static const struct search_strategy {
     const char *name;
-    void (*arrange)(search *state, uint64_t seed);
+    size_t (*propose)(search *state);
     bool gives_up;
-} strategies[] = {{"ranked", keep_order, true}, {"random", shuffle, true}, {"exhaustive", keep_order, false}};
+} strategies[] = {{"surrogate", surrogate_propose, true},
+                  {"ranked", first_open_point, true},
+                  {"random", random_open_point, true},
+                  {"exhaustive", first_open_point, false}};
 
-const char default_search_strategy[] = "ranked";
+const char default_search_strategy[] = "surrogate";
 
 static const struct search_strategy *strategy_named(const char *name) {
     for (size_t i = 0; i < COUNT(strategies); i++)
@@ -45,41 +52,96 @@ void search_strategy_list(text *out) {
     for (size_t i = 0; i < COUNT(strategies); i++) text_print(out, "%s%s", i ? ", " : "", strategies[i].name);
 }
 
-search *search_create(const char *strategy, const search_space *points, uint64_t seed) {
+search *search_create(const char *strategy, const search_space *shape, uint64_t seed) {
     search *state = allocate(1, sizeof *state);
-    *state = (search){.strategy = strategy_named(strategy),
-                      .count = points->count,
-                      .order = allocate(points->count, sizeof(size_t)),
-                      .taken = allocate(points->count, sizeof(bool))};
-    for (size_t i = 0; i < points->count; i++) state->order[i] = i;
-    state->strategy->arrange(state, seed);
+    *state =
+        (search){.strategy = strategy_named(strategy), .shape = *shape, .random = scramble(seed), .best = NO_POINT};
     return state;
 }
 
 void search_destroy(search *state) {
     if (!state) return;
-    free(state->order);
+    surrogate_destroy(state->model);
+    free(state->points);
+    free(state->levels);
+    free(state->builds);
+    free(state->hints);
     free(state->taken);
+    free(state->observed);
     free(state);
 }
 
+static build_slot *find_build(const search *state, uint64_t build) {
+    size_t slot = scramble(build) % state->build_slots;
+    while (state->builds[slot].first_plus_one && state->builds[slot].build != build)
+        slot = (slot + 1) % state->build_slots;
+    return &state->builds[slot];
+}
+
+static void widen_builds(search *state) {
+    build_slot *old = state->builds;
+    size_t old_count = state->build_slots;
+    state->build_slots = 2 * old_count + 64;
+    state->builds = allocate(state->build_slots, sizeof *old);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].first_plus_one) *find_build(state, old[i].build) = old[i];
+    free(old);
+}
+
+void search_add(search *state, const uint16_t *levels, double cost, uint64_t build) {
+    size_t width = state->shape.knob_count, point = state->count;
+    if (4 * point >= 3 * state->build_slots) widen_builds(state);
+    build_slot *slot = find_build(state, build);
+    if (!slot->first_plus_one) *slot = (build_slot){build, point + 1};
+    state->levels = grow(state->levels, point, (width ? width : 1) * sizeof *levels);
+    memcpy(&state->levels[point * width], levels, width * sizeof *levels);
+    *APPEND(state->points, state->count) = (search_point){.cost = cost, .build = slot->first_plus_one - 1};
+}
+
+void search_add_hint(search *state, search_hint hint) { *APPEND(state->hints, state->hint_count) = hint; }
+
+bool is_compiled(search *state, size_t point) {
+    readiness *known = readiness_of(state, point);
+    const search_space *shape = &state->shape;
+    if (*known == BUILD_UNKNOWN)
+        *known = shape->is_compiled && shape->is_compiled(shape->context, point) ? BUILD_READY : BUILD_MISSING;
+    return *known == BUILD_READY;
+}
+
+static void take(search *state, size_t point) {
+    state->points[point].progress = POINT_PENDING;
+    state->points[point].was_compiled = *readiness_of(state, point) == BUILD_READY;
+    *readiness_of(state, point) = BUILD_READY;
+    *APPEND(state->taken, state->taken_count) = point;
+}
+
 size_t search_propose(search *state) {
-    while (state->next < state->count && state->taken[state->order[state->next]]) state->next++;
-    if (state->next == state->count) return NO_POINT;
-    state->taken[state->order[state->next]] = true;
-    return state->order[state->next];
+    if (state->taken_count == state->count) return NO_POINT;
+    size_t point =
+        state->shape.has_default && state->points[0].progress == POINT_OPEN ? 0 : state->strategy->propose(state);
+    take(state, point);
+    return point;
 }
 
 void search_observe(search *state, size_t point, double time) {
-    state->taken[point] = true;
-    state->observed++;
+    search_point *own = &state->points[point];
+    if (own->progress == POINT_OBSERVED) return;
+    if (own->progress == POINT_OPEN) take(state, point);
+    own->progress = POINT_OBSERVED;
+    own->time = time;
+    *APPEND(state->observed, state->observed_count) = point;
+    state->fruitless += own->was_compiled ? effort_when_compiled : 1;
     if (time <= 0) return;
-    if (state->best == 0 || time < 0.99 * state->best) state->last_gain = state->observed;
-    if (state->best == 0 || time < state->best) state->best = time;
+    if (state->best == NO_POINT || time < state->bar) {
+        state->fruitless = 0;
+        state->bar = (1 - least_gain) * time;
+    }
+    if (state->best == NO_POINT || time < state->points[state->best].time) state->best = point;
 }
 
 size_t search_patience(const search *state) {
-    size_t left = state->count - state->observed, waited = state->observed - state->last_gain;
-    if (!state->strategy->gives_up || state->best == 0) return left;
-    return waited >= PATIENCE ? 0 : PATIENCE - waited < left ? PATIENCE - waited : left;
+    size_t left = state->count - state->observed_count;
+    if (!state->strategy->gives_up || state->best == NO_POINT) return left;
+    bool is_guided = state->strategy->propose == surrogate_propose && state->points[0].cost > 0;
+    return (size_t)fmin((double)left, fmax(0, ceil((is_guided ? GUIDED_PATIENCE : PATIENCE) - state->fruitless)));
 }

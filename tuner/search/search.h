@@ -7,12 +7,27 @@
 
 #define NO_POINT SIZE_MAX
 
-/* The arrays must outlive the search. Point 0 is the default, which every strategy proposes first. */
+typedef struct search_knob {
+    const double *values; /* by level, in any order; NAN for one that is not a number */
+    size_t count;
+} search_knob;
+
 typedef struct search_space {
-    size_t count, width;
-    const uint16_t *levels; /* `count` rows of `width`: each knob's place in its list of values */
-    const double *costs;    /* an estimate for each point, ascending from point 1; NULL when there is none */
+    const search_knob *knobs;
+    size_t knob_count;
+    bool has_default; /* point 0 then goes first under every strategy */
+    /* Whether a point needs no compiling. It may be slow, and is asked about few points. May be NULL. */
+    bool (*is_compiled)(void *context, size_t point);
+    void *context;
 } search_space;
+
+/* What a trial of another shape, or on another device, says of a point. */
+typedef struct search_hint {
+    size_t point;
+    double surprise; /* the logarithm of how much faster than estimated it was there, less the usual error there */
+    double weight;   /* 1 for the same problem, and less for one that is further off */
+    bool is_leader;  /* it was among the fastest there */
+} search_hint;
 
 typedef struct search search;
 
@@ -20,8 +35,16 @@ bool search_strategy_exists(const char *name);
 void search_strategy_list(text *out);
 extern const char default_search_strategy[];
 
-search *search_create(const char *strategy, const search_space *points, uint64_t seed);
+/* The knobs must outlive the search. */
+search *search_create(const char *strategy, const search_space *shape, uint64_t seed);
 void search_destroy(search *state);
+
+/* Adds the next point, at any time; they count from 0. `levels` has one for each knob. `cost` is an estimate of its
+ * time in any unit, or 0. Points with the same `build` share their compiled code. `ranked` keeps this order. */
+void search_add(search *state, const uint16_t *levels, double cost, uint64_t build);
+
+/* Before the first proposal, the nearest problem first. */
+void search_add_hint(search *state, search_hint hint);
 
 /* A point that has been neither proposed nor observed, or NO_POINT. */
 size_t search_propose(search *state);

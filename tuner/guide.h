@@ -1,0 +1,17 @@
+/* Presents a contest to the search: its knobs, which entrants share a cubin, and what the store knows from elsewhere.
+ */
+#ifndef TUNER_GUIDE_H
+#define TUNER_GUIDE_H
+
+#include "tuner/contest.h"
+
+typedef struct guide guide;
+
+/* The search has the contest's entrants as its points, and lives as long as the guide. */
+guide *guide_create(contest *held, search **state);
+void guide_destroy(guide *made);
+
+/* hints.c: tells the search of the trials of nearby shapes and other devices. */
+outcome add_hints(const contest *held, search *state);
+
+#endif
