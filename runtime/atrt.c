@@ -43,17 +43,25 @@ static atrt_status serve(const atrt_table *table, const request *asked, handler 
 }
 
 /* Everything that may load, compile or allocate. `lane` is NULL when the variant needs nothing of its own. */
-static atrt_status set_up(atrt_context *context, atrt_lane *lane, const atrt_variant *variant, size_t scratch,
+static atrt_status set_up(atrt_context *context, atrt_lane *lane, const atrt_variant *variant, atrt_scratch scratch,
                           const atrt_module **module) {
     if (lane) ATRT_TRY(atrt_lane_reserve(lane, scratch));
     return lane && variant->symbol_count ? atrt_lane_module(context, lane, variant, module)
                                          : atrt_context_module(context, variant, module);
 }
 
+static size_t total(atrt_scratch scratch) { return scratch.plain + scratch.zeroed; }
+
+/* The caller's memory may hold anything, so the part that stays zero is cleared on every call. */
 static atrt_status place_in_workspace(atrt_call *call, const atrt_variant *variant, const request *asked) {
     uint64_t padding = -asked->workspace % ATRT_SCRATCH_ALIGNMENT;
-    size_t needed = atrt_place_scratch(call, variant, asked->workspace + padding);
-    if (needed == 0 || (asked->workspace && asked->workspace_bytes >= needed + padding)) return ATRT_OK;
+    uint64_t start = asked->workspace + padding;
+    atrt_scratch scratch = atrt_place_scratch(call, variant, 0, 0);
+    size_t needed = total(atrt_place_scratch(call, variant, start + scratch.zeroed, start));
+    if (needed == 0 || (asked->workspace && asked->workspace_bytes >= needed + padding))
+        return scratch.zeroed ? atrt_driver_check(atrt_cuda.fill_bytes(start, 0, scratch.zeroed, asked->stream),
+                                                  "zeroing the workspace")
+                              : ATRT_OK;
     return atrt_fail(ATRT_ERROR_ARGUMENT, "%s: the workspace has %zu bytes, and this call needs %zu; ask %s_workspace",
                      call->program->name, asked->workspace ? asked->workspace_bytes : 0, needed + (size_t)padding,
                      call->program->name);
@@ -62,15 +70,15 @@ static atrt_status place_in_workspace(atrt_call *call, const atrt_variant *varia
 static atrt_status run(atrt_context *context, atrt_call *call, const atrt_entry *entry, const request *asked) {
     if (!entry) return ATRT_OK;
     const atrt_variant *variant = entry->variant;
-    size_t scratch = 0;
+    atrt_scratch scratch = {0, 0};
     if (asked->own_workspace) ATRT_TRY(place_in_workspace(call, variant, asked));
-    else scratch = atrt_place_scratch(call, variant, 0);
+    else scratch = atrt_place_scratch(call, variant, 0, 0);
     atrt_lane *lane = NULL;
-    if (scratch || variant->symbol_count) ATRT_TRY(atrt_lane_enter(context, asked->stream, &lane));
+    if (total(scratch) || variant->symbol_count) ATRT_TRY(atrt_lane_enter(context, asked->stream, &lane));
     const atrt_module *module;
     atrt_status status = set_up(context, lane, variant, scratch, &module);
     if (status == ATRT_OK) {
-        if (scratch) atrt_place_scratch(call, variant, lane->scratch);
+        if (lane && total(scratch)) atrt_place_scratch(call, variant, lane->scratch.address, lane->zeros.address);
         status = atrt_recipe_run(call, variant, module, asked->stream);
     }
     if (lane) atrt_lane_leave(lane);
@@ -86,7 +94,7 @@ static atrt_status measure_workspace(atrt_context *context, atrt_call *call, con
                                      const request *asked) {
     (void)context;
     for (; entry; entry = next_possible(call, entry)) {
-        size_t bytes = atrt_place_scratch(call, entry->variant, 0);
+        size_t bytes = total(atrt_place_scratch(call, entry->variant, 0, 0));
         if (bytes && bytes + ATRT_SCRATCH_ALIGNMENT > *asked->bytes) *asked->bytes = bytes + ATRT_SCRATCH_ALIGNMENT;
     }
     return ATRT_OK;
@@ -94,9 +102,9 @@ static atrt_status measure_workspace(atrt_context *context, atrt_call *call, con
 
 static atrt_status prepare(atrt_context *context, atrt_call *call, const atrt_entry *entry, const request *asked) {
     for (; entry; entry = next_possible(call, entry)) {
-        size_t scratch = atrt_place_scratch(call, entry->variant, 0);
+        atrt_scratch scratch = atrt_place_scratch(call, entry->variant, 0, 0);
         atrt_lane *lane = NULL;
-        if (scratch || entry->variant->symbol_count) ATRT_TRY(atrt_lane_enter(context, asked->stream, &lane));
+        if (total(scratch) || entry->variant->symbol_count) ATRT_TRY(atrt_lane_enter(context, asked->stream, &lane));
         const atrt_module *module;
         atrt_status status = set_up(context, lane && !lane->captured ? lane : NULL, entry->variant, scratch, &module);
         if (lane) atrt_lane_leave(lane);
@@ -125,7 +133,7 @@ static atrt_status describe(atrt_context *context, atrt_call *call, const atrt_e
     choice->time_us = (double)entry->time_ns / 1000;
     choice->distance = atrt_entry_distance(call, entry);
     memcpy(choice->tuned_dims, entry->dims, sizeof entry->dims);
-    choice->scratch_bytes = atrt_place_scratch(call, entry->variant, 0);
+    choice->scratch_bytes = total(atrt_place_scratch(call, entry->variant, 0, 0));
     choice->launches = atrt_recipe_count(call, entry->variant);
     choice->config = entry->variant->config;
     snprintf(choice->summary, sizeof choice->summary, "%s: %s (%s%s%s for %s)", matches[choice->match], choice->config,

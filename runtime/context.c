@@ -77,8 +77,9 @@ atrt_status atrt_context_current(_Atomic(atrt_context *) *list, const atrt_progr
 }
 
 static void empty_lane(const atrt_context *context, atrt_lane *lane, bool alive) {
-    if (lane->scratch && alive) atrt_cuda.free(lane->scratch);
-    lane->scratch = lane->capacity = 0;
+    if (lane->scratch.address && alive) atrt_cuda.free(lane->scratch.address);
+    if (lane->zeros.address && alive) atrt_cuda.free(lane->zeros.address);
+    lane->scratch = lane->zeros = (atrt_memory){0};
     for (int i = 0; i < context->program->variant_count; i++) {
         atrt_module_destroy(lane->modules[i], alive);
         lane->modules[i] = NULL;
@@ -161,23 +162,27 @@ atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, atrt_lane
 
 void atrt_lane_leave(atrt_lane *lane) { pthread_mutex_unlock(&lane->lock); }
 
-static atrt_status replace_scratch(atrt_lane *lane, size_t bytes) {
-    if (lane->scratch) {
+static atrt_status enlarge(const atrt_lane *lane, atrt_memory *memory, size_t bytes) {
+    if (bytes <= memory->capacity) return ATRT_OK;
+    if (memory->address) {
         ATRT_TRY(atrt_driver_check(atrt_cuda.stream_synchronize(lane->stream), "waiting to enlarge scratch memory"));
-        ATRT_TRY(atrt_driver_check(atrt_cuda.free(lane->scratch), "freeing scratch memory"));
-        lane->scratch = lane->capacity = 0;
+        ATRT_TRY(atrt_driver_check(atrt_cuda.free(memory->address), "freeing scratch memory"));
+        *memory = (atrt_memory){0};
     }
-    cu_pointer scratch;
-    ATRT_TRY(atrt_driver_check(atrt_cuda.allocate(&scratch, bytes), "allocating scratch memory"));
-    lane->scratch = scratch;
-    lane->capacity = bytes;
+    cu_pointer address;
+    ATRT_TRY(atrt_driver_check(atrt_cuda.allocate(&address, bytes), "allocating scratch memory"));
+    memory->address = address;
+    if (memory == &lane->zeros)
+        ATRT_TRY(atrt_driver_check(atrt_cuda.fill_bytes(address, 0, bytes, lane->stream), "zeroing scratch memory"));
+    memory->capacity = bytes;
     return ATRT_OK;
 }
 
-atrt_status atrt_lane_reserve(atrt_lane *lane, size_t bytes) {
-    if (bytes <= lane->capacity) return ATRT_OK;
+atrt_status atrt_lane_reserve(atrt_lane *lane, atrt_scratch needed) {
+    if (needed.plain <= lane->scratch.capacity && needed.zeroed <= lane->zeros.capacity) return ATRT_OK;
     int mode = atrt_driver_allow_setup();
-    atrt_status status = replace_scratch(lane, bytes);
+    atrt_status status = enlarge(lane, &lane->scratch, needed.plain);
+    if (status == ATRT_OK) status = enlarge(lane, &lane->zeros, needed.zeroed);
     atrt_driver_end_setup(mode);
     return status;
 }

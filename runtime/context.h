@@ -7,6 +7,11 @@
 
 #include "runtime/module.h"
 
+typedef struct atrt_memory {
+    cu_pointer address;
+    size_t capacity;
+} atrt_memory;
+
 /* What concurrent streams must not share: scratch memory, and modules whose __constant__ data a call overwrites. */
 typedef struct atrt_lane {
     struct atrt_lane *next;
@@ -14,8 +19,7 @@ typedef struct atrt_lane {
     unsigned long long stream_id;
     bool captured;        /* it belongs to one captured call, and no stream finds it again */
     pthread_mutex_t lock; /* held while a call queues its steps, so that two threads on one stream do not interleave */
-    cu_pointer scratch;
-    size_t capacity;
+    atrt_memory scratch, zeros;
     atrt_module *modules[]; /* by variant */
 } atrt_lane;
 
@@ -43,7 +47,7 @@ atrt_status atrt_context_module(atrt_context *context, const atrt_variant *varia
 /* The stream's lane, locked. While the stream is being captured, a new one on every call. */
 atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, atrt_lane **lane);
 void atrt_lane_leave(atrt_lane *lane);
-atrt_status atrt_lane_reserve(atrt_lane *lane, size_t bytes);
+atrt_status atrt_lane_reserve(atrt_lane *lane, atrt_scratch needed);
 atrt_status atrt_lane_module(const atrt_context *context, atrt_lane *lane, const atrt_variant *variant,
                              const atrt_module **module);
 

@@ -59,6 +59,9 @@ typedef struct atrt_driver {
     cu_result (*stream_capturing)(atrt_stream stream, int *status);
     cu_result (*stream_id)(atrt_stream stream, unsigned long long *id); /* NULL before CUDA 12 */
     cu_result (*exchange_capture_mode)(int *mode);
+    cu_result (*encode_map)(void *map, int type, uint32_t rank, cu_pointer address, const uint64_t *sizes,
+                            const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,
+                            int swizzle, int promotion, int filler); /* NULL before CUDA 12 */
     void *library;
 } atrt_driver;
 

@@ -50,11 +50,15 @@ static atrt_status compile_for(const atrt_variant *variant, const atrt_gpu *gpu,
     if (!work) return atrt_no_memory();
     char *end = work->names;
     for (int i = 0; i < count; i++) end += sprintf(end, "%s\n", name_at(variant, i)->expression);
-    snprintf(work->arch, sizeof work->arch, "sm_%d%s", gpu->arch,
-             gpu->arch == variant->arch ? variant->arch_suffix : "");
     atrt_source source = {work->arch, variant->source, variant->flags, work->names};
 
     atrt_status status = atrt_nvrtc_bind(&work->nvrtc, atrt_library_open("nvrtc", driver / 1000));
+    /* An NVRTC older than the GPU can still make PTX for the header's architecture, which the driver then compiles. */
+    bool through_ptx =
+        status == ATRT_OK && (secure_getenv("ATRT_FORCE_PTX") || !atrt_nvrtc_supports(&work->nvrtc, gpu->arch));
+    int arch = through_ptx && variant->arch < gpu->arch ? variant->arch : gpu->arch;
+    snprintf(work->arch, sizeof work->arch, "%s_%d%s", through_ptx ? "compute" : "sm", arch,
+             arch == variant->arch ? variant->arch_suffix : "");
     if (status == ATRT_OK) *build = atrt_cache_read(atrt_nvrtc_key(&work->nvrtc, &source));
     if (status == ATRT_OK && !*build) status = atrt_nvrtc_compile(&work->nvrtc, &source, build);
     free(work);

@@ -170,6 +170,7 @@ static atrt_status compile_program(atrt_arena *arena, const atrt_nvrtc *nvrtc, n
     if (result == 0) {
         ATRT_TRY(read_output(arena, &nvrtc->cubin, program, &parts[ATRT_PART_CUBIN]));
         ATRT_TRY(read_output(arena, &nvrtc->ptx, program, &ptx));
+        if (strncmp(source->arch, "compute_", 8) == 0) parts[ATRT_PART_CUBIN] = ptx;
         ATRT_TRY(list_signatures(arena, &ptx, &parts[ATRT_PART_SIGNATURES]));
         ATRT_TRY(lower_names(arena, nvrtc, program, &names, &parts[ATRT_PART_NAMES]));
     } else if (result != NVRTC_COMPILATION && result != NVRTC_INVALID_OPTION) {

@@ -30,7 +30,7 @@ typedef struct atrt_nvrtc {
 } atrt_nvrtc;
 
 typedef struct atrt_source {
-    const char *arch; /* "sm_87" */
+    const char *arch; /* "sm_87"; with "compute_87", the build has PTX in the place of a cubin */
     const char *text;
     const char *flags; /* each ends with a newline */
     const char *names; /* kernels and variables to lower; each ends with a newline */

@@ -7,7 +7,7 @@
 
 #include "runtime/error.h"
 
-enum { MAX_FIELDS = 8 };
+enum { MAX_FIELDS = ATRT_MAP_FIELDS };
 
 typedef struct reader {
     const atrt_table *table;
@@ -124,6 +124,12 @@ static bool read_scratch(reader *r) {
     return true;
 }
 
+static bool read_zeros(reader *r) {
+    if (!read_scratch(r)) return false;
+    r->variant->stays_zero[r->variant->scratch_count - 1] = true;
+    return true;
+}
+
 static bool read_guard(reader *r) {
     atrt_guard *guard = take(r, sizeof *guard), **end = &r->variant->guards;
     const atrt_expr *holds = expression(r, 0);
@@ -172,6 +178,17 @@ static bool read_param(reader *r) {
     return true;
 }
 
+static bool read_map(reader *r) {
+    if (!read_param(r) || r->step->map_count == ATRT_MAX_MAPS) return false;
+    atrt_tensor_map *map = &r->step->maps[r->step->map_count++];
+    map->param = r->step->param_count - 1;
+    for (int i = 0; i < ATRT_MAP_FIELDS; i++) {
+        map->fields[i] = expression(r, i);
+        if (!map->fields[i]) return false;
+    }
+    return true;
+}
+
 static bool read_target(reader *r) {
     atrt_target *target = take(r, sizeof *target);
     if (!target) return false;
@@ -208,12 +225,25 @@ static const struct record {
     int fields; /* the last takes the rest of the line */
     bool in_variant;
 } records[] = {
-    {"name", read_name, 1, false},     {"dim", read_dim, 1, false},         {"scalar", read_scalar, 2, false},
-    {"buffer", read_buffer, 4, false}, {"variant", read_variant, 3, false}, {"flag", read_flag, 1, true},
-    {"kernel", read_kernel, 2, true},  {"symbol", read_symbol, 3, true},    {"scratch", read_scratch, 2, true},
-    {"guard", read_guard, 2, true},    {"launch", read_launch, 8, true},    {"fill", read_fill, 3, true},
-    {"copy", read_copy, 3, true},      {"repeat", read_repeat, 1, true},    {"param", read_param, 1, true},
-    {"target", read_target, 4, false}, {"entry", read_entry, 5, false},
+    {"name", read_name, 1, false},
+    {"dim", read_dim, 1, false},
+    {"scalar", read_scalar, 2, false},
+    {"buffer", read_buffer, 4, false},
+    {"variant", read_variant, 3, false},
+    {"flag", read_flag, 1, true},
+    {"kernel", read_kernel, 2, true},
+    {"symbol", read_symbol, 3, true},
+    {"scratch", read_scratch, 2, true},
+    {"guard", read_guard, 2, true},
+    {"launch", read_launch, 8, true},
+    {"fill", read_fill, 3, true},
+    {"copy", read_copy, 3, true},
+    {"repeat", read_repeat, 1, true},
+    {"param", read_param, 1, true},
+    {"zeros", read_zeros, 2, true},
+    {"map", read_map, ATRT_MAP_FIELDS, true},
+    {"target", read_target, 4, false},
+    {"entry", read_entry, 5, false},
 };
 
 static bool read_line(reader *r, char *line) {

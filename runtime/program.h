@@ -11,6 +11,7 @@ enum {
     ATRT_MAX_SYMBOLS = 8,
     ATRT_MAX_SCRATCH = 8,
     ATRT_MAX_PARAMS = 48,
+    ATRT_MAX_MAPS = 4, /* of one launch */
 };
 
 /* What an expression in a recipe can read. A buffer's slot holds its address, and a scalar's slot its bits. */
@@ -45,6 +46,23 @@ typedef enum atrt_step_kind { ATRT_LAUNCH, ATRT_FILL, ATRT_COPY } atrt_step_kind
 enum { ATRT_GRID = 0, ATRT_BLOCK = 3, ATRT_SHARED = 6, ATRT_MAX_OPERANDS = 7 };
 enum { ATRT_TO, ATRT_BYTES, ATRT_FROM, ATRT_PATTERN = ATRT_FROM };
 
+/* The fields of a tensor map. Its third axis is always copied one element at a time. */
+enum {
+    ATRT_MAP_ADDRESS,
+    ATRT_MAP_ELEMENT,
+    ATRT_MAP_SWIZZLE,
+    ATRT_MAP_SIZES,
+    ATRT_MAP_STRIDES = 6,
+    ATRT_MAP_BOX = 8,
+    ATRT_MAP_FIELDS = 10,
+    ATRT_MAP_BYTES = 128
+};
+
+typedef struct atrt_tensor_map {
+    int param; /* the one that it takes the place of */
+    const atrt_expr *fields[ATRT_MAP_FIELDS];
+} atrt_tensor_map;
+
 typedef struct atrt_step {
     struct atrt_step *next;
     atrt_step_kind kind;
@@ -52,7 +70,8 @@ typedef struct atrt_step {
     const atrt_expr *operands[ATRT_MAX_OPERANDS];
     const atrt_expr *repeat; /* NULL means once; a condition is a count of 0 or 1 */
     const atrt_expr *params[ATRT_MAX_PARAMS];
-    int param_count;
+    atrt_tensor_map maps[ATRT_MAX_MAPS];
+    int param_count, map_count;
 } atrt_step;
 
 typedef struct atrt_name {
@@ -69,6 +88,7 @@ typedef struct atrt_variant {
     const char *source;
     atrt_name kernels[ATRT_MAX_KERNELS], symbols[ATRT_MAX_SYMBOLS];
     const atrt_expr *scratch[ATRT_MAX_SCRATCH]; /* bytes */
+    bool stays_zero[ATRT_MAX_SCRATCH];          /* the kernels find it zeroed, and leave it so */
     int kernel_count, symbol_count, scratch_count;
     atrt_guard *guards;
     atrt_step *steps;

@@ -8,6 +8,7 @@
 typedef struct action {
     int64_t operands[ATRT_MAX_OPERANDS];
     int64_t params[ATRT_MAX_PARAMS];
+    int64_t maps[ATRT_MAX_MAPS][ATRT_MAP_FIELDS];
 } action;
 
 /* Returns false when the step has nothing to do, as with an empty grid. */
@@ -16,14 +17,37 @@ static bool evaluate(const atrt_step *step, const int64_t *slots, action *work, 
     for (int i = 0; i < ATRT_MAX_OPERANDS; i++)
         operands[i] = step->operands[i] ? atrt_expr_value(step->operands[i], slots, fault) : 0;
     for (int i = 0; i < step->param_count; i++) work->params[i] = atrt_expr_value(step->params[i], slots, fault);
+    for (int i = 0; i < step->map_count; i++)
+        for (int k = 0; k < ATRT_MAP_FIELDS; k++)
+            work->maps[i][k] = atrt_expr_value(step->maps[i].fields[k], slots, fault);
     if (step->kind != ATRT_LAUNCH) return operands[ATRT_BYTES] > 0;
     return operands[ATRT_GRID] && operands[ATRT_GRID + 1] && operands[ATRT_GRID + 2];
+}
+
+/* A map holds its buffer's address, so it is made anew for every launch. The engine copies bits, so the element's size
+ * is all that it needs of the type. */
+static atrt_status encode_map(const int64_t *fields, void *map) {
+    enum { UINT8, UINT16, UINT32, UINT64 = 4, PROMOTE_128 = 2 };
+    if (!atrt_cuda.encode_map) return atrt_fail(ATRT_ERROR_UNSUPPORTED, "this kernel needs a CUDA 12 driver");
+    int64_t element = fields[ATRT_MAP_ELEMENT], swizzle = fields[ATRT_MAP_SWIZZLE];
+    const uint32_t box[] = {(uint32_t)fields[ATRT_MAP_BOX], (uint32_t)fields[ATRT_MAP_BOX + 1], 1}, steps[] = {1, 1, 1};
+    int type = element == 1 ? UINT8 : element == 2 ? UINT16 : element == 4 ? UINT32 : UINT64;
+    return atrt_driver_check(atrt_cuda.encode_map(map, type, 3, (cu_pointer)fields[ATRT_MAP_ADDRESS],
+                                                  (const uint64_t *)&fields[ATRT_MAP_SIZES],
+                                                  (const uint64_t *)&fields[ATRT_MAP_STRIDES], box, steps, 0,
+                                                  swizzle == 128 ? 3 : (int)(swizzle / 32), PROMOTE_128, 0),
+                             "describing a tensor to the copy engine");
 }
 
 static atrt_status launch(const atrt_step *step, action *work, cu_function kernel, atrt_stream stream) {
     void *params[ATRT_MAX_PARAMS];
     unsigned size[ATRT_MAX_OPERANDS];
     for (int i = 0; i < step->param_count; i++) params[i] = &work->params[i];
+    _Alignas(ATRT_MAP_BYTES) unsigned char maps[ATRT_MAX_MAPS][ATRT_MAP_BYTES];
+    for (int i = 0; i < step->map_count; i++) {
+        ATRT_TRY(encode_map(work->maps[i], maps[i]));
+        params[step->maps[i].param] = maps[i];
+    }
     for (int i = 0; i < ATRT_MAX_OPERANDS; i++) size[i] = (unsigned)work->operands[i];
     return atrt_driver_check(atrt_cuda.launch(kernel, size[0], size[1], size[2], size[3], size[4], size[5],
                                               size[ATRT_SHARED], stream, params, NULL),

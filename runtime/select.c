@@ -170,13 +170,14 @@ bool atrt_variant_needs_alignment(const atrt_variant *variant) {
     return false;
 }
 
-size_t atrt_place_scratch(atrt_call *call, const atrt_variant *variant, uint64_t base) {
+atrt_scratch atrt_place_scratch(atrt_call *call, const atrt_variant *variant, uint64_t base, uint64_t zeros) {
     const char *fault = NULL;
-    size_t used = 0;
+    atrt_scratch total = {0, 0};
     for (int i = 0; i < variant->scratch_count; i++) {
-        call->slots[ATRT_SLOT_SCRATCH + i] = (int64_t)(base + used);
+        size_t *used = variant->stays_zero[i] ? &total.zeroed : &total.plain;
+        call->slots[ATRT_SLOT_SCRATCH + i] = (int64_t)((variant->stays_zero[i] ? zeros : base) + *used);
         size_t bytes = (size_t)atrt_expr_value(variant->scratch[i], call->slots, &fault);
-        used += (bytes + ATRT_SCRATCH_ALIGNMENT - 1) / ATRT_SCRATCH_ALIGNMENT * ATRT_SCRATCH_ALIGNMENT;
+        *used += (bytes + ATRT_SCRATCH_ALIGNMENT - 1) / ATRT_SCRATCH_ALIGNMENT * ATRT_SCRATCH_ALIGNMENT;
     }
-    return used;
+    return total;
 }

@@ -36,8 +36,13 @@ bool atrt_variant_needs_alignment(const atrt_variant *variant);
 double atrt_entry_distance(const atrt_call *call, const atrt_entry *entry);
 bool atrt_entry_is_exact(const atrt_call *call, const atrt_entry *entry);
 
-/* Lays the variant's scratch buffers out from `base`, puts their addresses in the slots, and returns the bytes used. */
-size_t atrt_place_scratch(atrt_call *call, const atrt_variant *variant, uint64_t base);
+typedef struct atrt_scratch {
+    size_t plain, zeroed; /* bytes */
+} atrt_scratch;
+
+/* Lays the variant's scratch buffers out, from `zeros` those that stay zero and from `base` the rest, and puts their
+ * addresses in the slots. */
+atrt_scratch atrt_place_scratch(atrt_call *call, const atrt_variant *variant, uint64_t base, uint64_t zeros);
 
 /* How many times a step runs in this call. */
 int64_t atrt_step_repeats(const atrt_step *step, const int64_t *slots, const char **fault);
