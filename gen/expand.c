@@ -45,6 +45,21 @@ static void define_option(text *out, atrt_arena *arena, const spec *job, const o
     define(out, job, name, chosen->value);
 }
 
+/* SPEC_ARGS(IN, OUT, INOUT, SCALAR) applies one of its four macros to the type and name of each argument that the spec
+ * adds, and HAS_BODY is 1 when the spec has a `body`. */
+static void define_spliced(text *out, atrt_arena *arena, const spec *job) {
+    static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
+    for (const snippet *code = job->snippets; code < job->snippets + job->snippet_count; code++) {
+        const char *name = arena_print(arena, "has_%s", code->file.path + strlen(SNIPPET_FOLDER));
+        define_option(out, arena, job, &(option){name, code->is_given, false});
+    }
+    text_print(out, "#define SPEC_ARGS(spec_in, spec_out, spec_inout, spec_scalar)");
+    for (const argument *arg = job->args + job->family_arg_count; arg < job->args + job->arg_count; arg++)
+        text_print(out, " spec_%s(%s, %s)", arg->size.expr ? roles[arg->role] : "scalar", types[arg->type].name,
+                   arg->name);
+    text_print(out, "\n");
+}
+
 static bool find_value(const config *chosen, const bindings *known, const char *name, int64_t *value) {
     const strategy *owner = chosen->strategy;
     int index = knob_index(owner, name);
@@ -92,6 +107,7 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
     /* Token pasting can build a knob's name, and no search of the text would find it. */
     bool pastes = !job->family && strstr(owner->source, "##");
     for (size_t i = 0; i < job->option_count; i++) define_option(&source, arena, job, &job->options[i]);
+    if (job->family) define_spliced(&source, arena, job);
     for (size_t i = 0; i < owner->knob_count + owner->derived_count; i++) {
         const char *name = i < owner->knob_count ? owner->knobs[i].name : owner->derived[i - owner->knob_count].name;
         int64_t value;
@@ -108,6 +124,6 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
         if (owner->steps[i].entry) print_entry(&names, arena, job, chosen, &known, owner->steps[i].entry);
     for (size_t i = 0; i < job->arg_count; i++)
         if (job->args[i].symbol) text_print(&names, "&%s\n", job->args[i].symbol);
-    return (atrt_source){arena_print(arena, "sm_%d", gpu->arch), text_keep(&source, arena), owner->flags,
-                         text_keep(&names, arena)};
+    return (atrt_source){arena_print(arena, "sm_%d%s", gpu->arch, owner->arch_specific ? "a" : ""),
+                         text_keep(&source, arena), owner->flags, text_keep(&names, arena)};
 }

@@ -44,12 +44,20 @@ static void describe_strategy(text *out, const spec *job, const strategy *owner)
         describe_expr(out, job, owner->derived[i].value.expr);
     }
     text_print(out, "\nscratch ");
-    for (size_t i = 0; i < owner->scratch_count; i++) describe_expr(out, job, owner->scratch[i].value.expr);
+    for (size_t i = 0; i < owner->scratch_count; i++) {
+        describe_expr(out, job, owner->scratch[i].value.expr);
+        if (owner->scratch_stays_zero[i]) text_print(out, "zero ");
+    }
+    if (owner->arch_specific) text_print(out, "\nspecific");
     for (const step *next = owner->steps; next < owner->steps + owner->step_count; next++) {
         text_print(out, "\nstep %d %s ", (int)next->kind, next->entry ? next->entry : "");
         for (size_t i = 0; i < ATRT_MAX_OPERANDS; i++) describe_expr(out, job, next->operands[i].expr);
         describe_expr(out, job, next->repeat.expr);
-        for (size_t i = 0; i < next->param_count; i++) describe_expr(out, job, next->params[i].value.expr);
+        for (size_t i = 0; i < next->param_count; i++) {
+            describe_expr(out, job, next->params[i].value.expr);
+            for (size_t k = 0; next->params[i].map && k < ATRT_MAP_FIELDS; k++)
+                describe_expr(out, job, next->params[i].map[k].expr);
+        }
     }
     text_print(out, "\nalign ");
     for (size_t i = 0; i < job->arg_count; i++) describe_expr(out, job, owner->align[i].expr);
@@ -79,8 +87,10 @@ atrt_hash identity_of_function(const spec *job) {
         text_print(&out, "\narg %s %s %d %s ", arg->name, types[arg->type].name, (int)arg->role,
                    arg->symbol ? arg->symbol : "-");
         /* A family's own formulas may be rewritten without changing what it computes. */
-        if (!job->family) describe_expr(&out, job, arg->size.expr);
+        if (arg >= job->args + job->family_arg_count) describe_expr(&out, job, arg->size.expr);
     }
+    for (const snippet *code = job->snippets; code < job->snippets + job->snippet_count; code++)
+        if (code->is_given) text_print(&out, "\n%s %s", code->file.path, code->file.text);
     if (job->has_tolerance)
         text_print(&out, "\ntolerance %.17g %.17g", job->absolute_tolerance, job->relative_tolerance);
     if (!job->family) {

@@ -34,6 +34,11 @@ static bool open_in(atrt_arena *arena, const include_search *search, const char 
 static bool find_include(atrt_arena *arena, const include_search *search, const char *name, bool quoted,
                          included *found) {
     const included *parent = found->parent;
+    for (size_t i = 0; i < search->snippet_count; i++) {
+        if (strcmp(search->snippets[i].file.path, name) != 0) continue;
+        *found = (included){&search->snippets[i].file, name, true, parent};
+        return true;
+    }
     if (quoted && open_in(arena, search, path_beside(arena, parent->name, name), parent->is_template, found))
         return true;
     for (size_t i = 0; i < search->folder_count && !parent->is_template; i++)

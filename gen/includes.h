@@ -2,13 +2,15 @@
 #ifndef GEN_INCLUDES_H
 #define GEN_INCLUDES_H
 
-#include "gen/templates.h"
+#include "gen/spec.h"
 
 typedef struct include_search {
     const template_path *templates;
     const char *spec_path; /* NULL: the source is a template, and includes only templates */
     const char **folders;  /* from -I flags, relative to the spec */
     size_t folder_count;
+    const snippet *snippets;
+    size_t snippet_count;
 } include_search;
 
 /* The text of `name`, with each include that can be found put in its place and #line marks that keep diagnostics

@@ -1,4 +1,4 @@
-/* A family's `options`, and `args`. */
+/* `args`: a family's own, and those that a spec adds. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,39 +10,6 @@
 #include "runtime/file.h"
 
 enum { OWN_ALIGNMENT = 16 };
-
-/* An option lists its values, the default first. */
-static int64_t read_option(reader *r, const char *name, const node *choices) {
-    const char **words = arena_array(r->load.arena, choices->count, sizeof(char *));
-    if (choices->count == 0) refuse(&r->load, choices->at, "the option %s has no values", name);
-    for (size_t i = 0; i < choices->count; i++) {
-        read_value(r, choices->items[i], "an option's value");
-        words[i] = choices->items[i]->text;
-    }
-    const node *given = field(r->root, name);
-    if (!given) return read_value(r, choices->items[0], name);
-    type_id type = type_named(as_text(&r->load, given, name));
-    const char *wanted = type < TYPE_COUNT ? types[type].name : given->text;
-    for (size_t i = 0; i < choices->count; i++)
-        if (strcasecmp(words[i], wanted) == 0) return read_value(r, choices->items[i], name);
-    /* A real type is no misspelling of another. */
-    refuse(&r->load, given->at, "%s has no %s '%s'\n%s", r->job->family, name, given->text,
-           suggest(r->load.arena, type < TYPE_COUNT ? "" : wanted, words, choices->count));
-}
-
-void read_options(reader *r) {
-    spec *job = r->job;
-    const node *options = job->family ? field(r->definition, "options") : NULL;
-    if (!options) return;
-    job->options = arena_array(r->load.arena, as_map(&r->load, options, "'options'")->count, sizeof *job->options);
-    for (size_t i = 0; i < options->count; i++) {
-        const char *name = as_name(&r->load, options->keys[i], "the option");
-        const node *choices = as_list(&r->load, options->items[i]);
-        int64_t value = read_option(r, name, choices);
-        job->options[job->option_count++] = (option){name, value, value == read_value(r, choices->items[0], name)};
-        bind_name(r, name, options->keys[i]->at, expr_number(r->load.arena, value));
-    }
-}
 
 static int64_t checked_size(reader *r, const argument *arg, const shape *tuned) {
     const char *fault = NULL;
@@ -81,7 +48,7 @@ void read_data_file(reader *r, const node *name, const argument *arg, data_file 
 }
 
 static uint64_t read_bits(reader *r, const node *value, const argument *arg, const char *what) {
-    long double number = types[arg->type].precision ? (long double)as_real(&r->load, value, what)
+    long double number = types[arg->type].precision ? (long double)read_real(r, value, what)
                                                     : (long double)read_constant(r, value, what);
     uint64_t bits;
     if (!type_encode(arg->type, number, &bits))
@@ -96,7 +63,7 @@ static void read_range(reader *r, const node *range, argument *arg) {
     double ends[2];
     for (size_t i = 0; i < 2; i++) {
         read_bits(r, range->items[i], arg, "a range");
-        ends[i] = types[arg->type].precision ? as_real(&r->load, range->items[i], "a range")
+        ends[i] = types[arg->type].precision ? read_real(r, range->items[i], "a range")
                                              : (double)read_constant(r, range->items[i], "a range");
     }
     if (ends[0] > ends[1]) refuse(&r->load, range->at, "the range's lowest value is above its highest");
@@ -105,10 +72,16 @@ static void read_range(reader *r, const node *range, argument *arg) {
     arg->high = ends[1];
 }
 
-static void read_buffer(reader *r, const node *map, argument *arg) {
+/* `terms` is the family's `spec_args`, for an argument that a spec adds to it. */
+static void read_buffer(reader *r, const node *map, const node *terms, argument *arg) {
     static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
     const node *size = field(map, "size"), *range = field(map, "range"), *file = field(map, "file"),
                *align = field(map, "align");
+    if (!size) size = field(terms, "size");
+    if (terms && field(map, "size") && field(terms, "size") && !field(terms, "any_size") &&
+        strcmp(size->text, field(terms, "size")->text) != 0)
+        refuse(&r->load, size->at, "every buffer of a %s spec has the size %s", r->job->family,
+               field(terms, "size")->text);
     if (!size)
         refuse(&r->load, map->at,
                "the argument %s has neither a 'size' nor a 'value'\na buffer has a size in elements; a scalar has a "
@@ -119,6 +92,11 @@ static void read_buffer(reader *r, const node *map, argument *arg) {
         refuse(&r->load, size->at, "in a size: '^' is exclusive or, not a power\nwrite 2**20 for a power of two");
     for (size_t i = 0; i < r->job->shape_count; i++) checked_size(r, arg, &r->job->shapes[i]);
     if (field(map, "role")) arg->role = (role)as_choice(&r->load, field(map, "role"), "role", roles, COUNT(roles));
+    if (field(map, "also_read") && read_constant(r, field(map, "also_read"), "'also_read'")) arg->role = ROLE_INOUT;
+    if (terms && arg->role != ROLE_IN && !field(terms, "outputs"))
+        refuse(&r->load, field(map, "role")->at, "the arguments that a %s spec adds are inputs", r->job->family);
+    if (terms && file && arg->role == ROLE_OUT)
+        refuse(&r->load, file->at, "a family has its own reference, so an output takes no 'file'");
     if (range && file) refuse(&r->load, range->at, "%s has both a 'range' and a 'file'", arg->name);
     if (range) read_range(r, range, arg);
     if (file) read_data_file(r, file, arg, arg->role == ROLE_OUT ? &arg->expected : &arg->input);
@@ -130,13 +108,21 @@ static void read_buffer(reader *r, const node *map, argument *arg) {
     arg->align = bytes < types[arg->type].bytes ? types[arg->type].bytes : (int)bytes;
 }
 
-static void read_arg(reader *r, const node *key, const node *map) {
+static void read_arg(reader *r, const node *key, const node *map, const node *terms) {
     spec *job = r->job;
     if (job->arg_count == ATRT_MAX_ARGS) refuse(&r->load, key->at, "there are more than %d arguments", ATRT_MAX_ARGS);
     argument *arg = &job->args[job->arg_count];
     *arg = (argument){.name = as_name(&r->load, key, "the argument"), .at = key->at};
     const char *what = arena_print(r->load.arena, "the argument %s", arg->name);
-    ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "file", "symbol", "align");
+    if (terms) ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "file");
+    else if (job->family)
+        ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "symbol", "align", "when",
+                   "also_read");
+    else ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "file", "symbol", "align");
+    const node *reserved = as_list(&r->load, field(terms, "reserved"));
+    for (size_t i = 0; i < reserved->count; i++)
+        if (strcmp(reserved->items[i]->text, arg->name) == 0)
+            refuse(&r->load, key->at, "the name '%s' has a meaning of its own in a %s spec", arg->name, job->family);
     arg->type = read_type(r, required_field(&r->load, map, "type", what));
     const node *symbol = field(map, "symbol"), *value = field(map, "value");
     if (symbol && strcmp(symbol->text, "false") != 0)
@@ -151,24 +137,33 @@ static void read_arg(reader *r, const node *key, const node *map) {
             refuse(&r->load, field(map, "role")->at, "a scalar is always an input");
         arg->value = read_bits(r, value, arg, "a value");
     } else {
-        read_buffer(r, map, arg);
+        read_buffer(r, map, terms, arg);
     }
     if (symbol && arg->symbol && arg->role != ROLE_IN)
         refuse(&r->load, symbol->at, "only an input can go to a __constant__ symbol");
     bind_name(r, arg->name, key->at, expr_slot(r->load.arena, ATRT_SLOT_ARGS + (int)job->arg_count++));
 }
 
+static void read_arg_map(reader *r, const node *args, const node *terms) {
+    for (size_t i = 0; args && i < as_map(&r->load, args, "'args'")->count; i++)
+        if (terms || !r->job->family || applies(r, args->items[i])) read_arg(r, args->keys[i], args->items[i], terms);
+}
+
 void read_args(reader *r) {
-    const node *args = as_map(&r->load, required_field(&r->load, r->definition, "args", "the spec"), "'args'");
+    spec *job = r->job;
+    const node *terms = field(r->definition, "spec_args"), *args = field(r->root, "args");
+    if (terms) ALLOW_KEYS(&r->load, terms, "'spec_args'", "size", "any_size", "outputs", "reserved");
+    if (job->family) read_arg_map(r, field(r->definition, "args"), NULL);
+    job->family_arg_count = job->arg_count;
+    read_arg_map(r, job->family ? args : required_field(&r->load, r->root, "args", "the spec"), terms);
     size_t outputs = 0, symbols = 0;
-    for (size_t i = 0; i < args->count; i++) {
-        read_arg(r, args->keys[i], args->items[i]);
-        outputs += r->job->args[i].role != ROLE_IN;
-        symbols += r->job->args[i].symbol != NULL;
+    for (size_t i = 0; i < job->arg_count; i++) {
+        outputs += job->args[i].role != ROLE_IN;
+        symbols += job->args[i].symbol != NULL;
     }
+    position at = args ? args->at : r->root->at;
     if (outputs == 0)
-        refuse(&r->load, args->at,
+        refuse(&r->load, at,
                "no argument is an output\ngive each buffer that the kernel writes 'role: out' or 'role: inout'");
-    if (symbols > ATRT_MAX_SYMBOLS)
-        refuse(&r->load, args->at, "more than %d arguments go to symbols", ATRT_MAX_SYMBOLS);
+    if (symbols > ATRT_MAX_SYMBOLS) refuse(&r->load, at, "more than %d arguments go to symbols", ATRT_MAX_SYMBOLS);
 }

@@ -1,6 +1,8 @@
 /* Names, and the expressions that use them. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "gen/config.h"
 #include "gen/reader.h"
 
 enum { MAX_WORDS = 1024 };
@@ -152,4 +154,19 @@ type_id read_type(reader *r, const node *value) {
         if (word >= WORD_BASE && word < WORD_BASE + TYPE_COUNT) return (type_id)(word - WORD_BASE);
     }
     return (type_id)as_choice(&r->load, value, "type", r->job->words, TYPE_COUNT);
+}
+
+double read_real(reader *r, const node *value, const char *what) {
+    const char *written = as_text(&r->load, value, what);
+    char *end;
+    strtod(written, &end);
+    atrt_syntax_error error;
+    if (!*end || !atrt_expr_parse(r->load.arena, written, resolve, r, &error)) return as_real(&r->load, value, what);
+    int64_t number = read_constant(r, value, what);
+    const char *word = value_word(r->job, number);
+    return word ? as_real(&r->load, &(node){.at = value->at, .text = word}, what) : (double)number;
+}
+
+bool applies(reader *r, const node *map) {
+    return !field(map, "when") || read_constant(r, field(map, "when"), "'when'");
 }

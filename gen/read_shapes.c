@@ -11,6 +11,20 @@ static void add_dim(reader *r, const node *name) {
     bind_name(r, name->text, name->at, expr_slot(r->load.arena, ATRT_SLOT_DIMS + (int)job->dim_count++));
 }
 
+/* A family's dimension may have a default, for shapes that leave it out. When the options switch it off, the functions
+ * do not take it, and its name stands for the default. */
+static void add_described_dim(reader *r, const node *map) {
+    ALLOW_KEYS(&r->load, map, "a dimension", "name", "default", "when");
+    const node *name = required_field(&r->load, map, "name", "the dimension");
+    if (applies(r, map)) {
+        add_dim(r, name);
+        r->dim_defaults[r->job->dim_count - 1] = field(map, "default");
+        return;
+    }
+    formula value = read_formula(r, required_field(&r->load, map, "default", "the dimension"), "a default", USES_DIMS);
+    bind_name(r, as_name(&r->load, name, "the dimension"), name->at, value.expr);
+}
+
 static const node *shape_list(reader *r) {
     const node *shapes = as_list(&r->load, required_field(&r->load, r->root, "shapes", "the spec"));
     if (shapes->count == 0) refuse(&r->load, shapes->at, "'shapes' is empty\nlist at least one shape to tune for");
@@ -22,7 +36,9 @@ void read_dims(reader *r) {
     if (dims) {
         dims = as_list(&r->load, dims);
         if (dims->count == 0) refuse(&r->load, dims->at, "'dims' is empty");
-        for (size_t i = 0; i < dims->count; i++) add_dim(r, dims->items[i]);
+        for (size_t i = 0; i < dims->count; i++)
+            if (r->job->family && dims->items[i]->kind == NODE_MAP) add_described_dim(r, dims->items[i]);
+            else add_dim(r, dims->items[i]);
         return;
     }
     const node *first = as_map(&r->load, shape_list(r)->items[0], "a shape");
@@ -43,13 +59,19 @@ static void add_shape(reader *r, const shape *added) {
     job->shapes[job->shape_count++] = *added;
 }
 
-/* `values` has a list for each dimension, and then NULL. */
+/* `values` has a list for each dimension, or NULL for one that takes its default. */
 static void cross(reader *r, const node *const *values, size_t dim, shape *partial) {
-    if (!values[dim]) {
+    if (dim >= r->job->dim_count || dim >= ATRT_MAX_DIMS) {
         add_shape(r, partial);
         return;
     }
-    for (size_t i = 0; i < values[dim]->count; i++) {
+    if (!values[dim]) {
+        formula usual = read_formula(r, r->dim_defaults[dim], "a default", USES_DIMS);
+        bindings known = bind_values(NULL, NULL, partial->dims);
+        partial->dims[dim] = formula_value(&usual, &known, 1);
+        cross(r, values, dim + 1, partial);
+    }
+    for (size_t i = 0; values[dim] && i < values[dim]->count; i++) {
         const node *value = values[dim]->items[i];
         partial->dims[dim] = read_constant(r, value, arena_print(r->load.arena, "the dimension %s", r->job->dims[dim]));
         if (partial->dims[dim] < 1)
@@ -65,10 +87,11 @@ void read_shapes(reader *r) {
     job->shapes = arena_array(r->load.arena, MAX_SHAPES, sizeof *job->shapes);
     size_t listed = 0;
     for (size_t i = 0; i < shapes->count; i++) {
-        const node *map = shapes->items[i], *values[ATRT_MAX_DIMS + 1] = {0};
+        const node *map = shapes->items[i], *values[ATRT_MAX_DIMS] = {0};
         allow_keys(&r->load, map, "a shape", job->dims, job->dim_count);
         size_t product = 1;
         for (size_t dim = 0; dim < job->dim_count; dim++) {
+            if (r->dim_defaults[dim] && !field(map, job->dims[dim])) continue;
             values[dim] = as_list(&r->load, required_field(&r->load, map, job->dims[dim], "the shape"));
             if (values[dim]->count == 0)
                 refuse(&r->load, values[dim]->at, "the dimension %s has no values", job->dims[dim]);

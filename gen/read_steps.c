@@ -12,7 +12,9 @@ void read_scratch(reader *r, const node *definition, strategy *owner) {
         refuse(&r->load, buffers->at, "there are more than %d scratch buffers", ATRT_MAX_SCRATCH);
     for (size_t i = 0; i < buffers->count; i++) {
         const node *map = buffers->items[i];
-        ALLOW_KEYS(&r->load, map, "a scratch buffer", "type", "size");
+        ALLOW_KEYS(&r->load, map, "a scratch buffer", "type", "size", "stays_zero");
+        owner->scratch_stays_zero[i] =
+            field(map, "stays_zero") && read_constant(r, field(map, "stays_zero"), "'stays_zero'");
         type_id type = read_type(r, required_field(&r->load, map, "type", "the scratch buffer"));
         formula bytes =
             read_formula(r, required_field(&r->load, map, "size", "the scratch buffer"), "a size", USES_SETUP);
@@ -43,12 +45,12 @@ static bool is_pointer(const reader *r, const atrt_expr *expr) {
 }
 
 static param classify(reader *r, formula value) {
-    if (is_pointer(r, value.expr)) return (param){value, PARAM_POINTER};
-    if (argument_in(r, value.expr)) return (param){value, PARAM_SCALAR};
+    if (is_pointer(r, value.expr)) return (param){value, PARAM_POINTER, NULL};
+    if (argument_in(r, value.expr)) return (param){value, PARAM_SCALAR, NULL};
     if (reads_arguments(value.expr))
         refuse(&r->load, value.at,
                "an argument cannot be part of a calculation\npass it as it is, and calculate in the kernel");
-    return (param){value, PARAM_INTEGER};
+    return (param){value, PARAM_INTEGER, NULL};
 }
 
 static formula constant(reader *r, int64_t value, position at) {
@@ -61,22 +63,57 @@ static void add_param(reader *r, step *launch, formula value) {
     launch->params[launch->param_count++] = classify(r, value);
 }
 
+static void add_arguments(reader *r, step *launch, size_t first) {
+    const spec *job = r->job;
+    for (size_t i = first; i < job->arg_count; i++)
+        if (!job->args[i].symbol)
+            add_param(r, launch,
+                      (formula){expr_slot(r->load.arena, ATRT_SLOT_ARGS + (int)i), job->args[i].name, launch->at});
+}
+
+/* A tensor of three axes, the contiguous one first, for the copy engine of sm_90 and later. */
+static void add_tensor_map(reader *r, step *launch, const node *map) {
+    static const struct {
+        const char *key;
+        size_t first, count;
+    } parts[] = {{"buffer", ATRT_MAP_ADDRESS, 1}, {"element", ATRT_MAP_ELEMENT, 1}, {"swizzle", ATRT_MAP_SWIZZLE, 1},
+                 {"sizes", ATRT_MAP_SIZES, 3},    {"strides", ATRT_MAP_STRIDES, 2}, {"box", ATRT_MAP_BOX, 2}};
+    ALLOW_KEYS(&r->load, map, "a tensor map", "buffer", "element", "swizzle", "sizes", "strides", "box");
+    formula *fields = arena_array(r->load.arena, ATRT_MAP_FIELDS, sizeof *fields);
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        const node *list = as_list(&r->load, required_field(&r->load, map, parts[i].key, "the tensor map"));
+        if (list->count != parts[i].count)
+            refuse(&r->load, list->at, "'%s' has %zu values", parts[i].key, parts[i].count);
+        for (size_t k = 0; k < list->count; k++)
+            fields[parts[i].first + k] = read_formula(r, list->items[k], parts[i].key, USES_STEP | (i ? 0 : USES_ARGS));
+    }
+    size_t maps = 0;
+    for (size_t i = 0; i < launch->param_count; i++) maps += launch->params[i].map != NULL;
+    if (maps == ATRT_MAX_MAPS) refuse(&r->load, map->at, "a launch has more than %d tensor maps", ATRT_MAX_MAPS);
+    add_param(r, launch, fields[ATRT_MAP_ADDRESS]);
+    launch->params[launch->param_count - 1] = (param){fields[ATRT_MAP_ADDRESS], PARAM_TENSOR_MAP, fields};
+}
+
+static void add_listed(reader *r, step *launch, const node *item) {
+    if (item->kind == NODE_LIST)
+        for (size_t i = 0; i < item->count; i++) add_listed(r, launch, item->items[i]);
+    else if (r->job->family && strcmp(item->text, SPEC_ARGUMENTS) == 0)
+        add_arguments(r, launch, r->job->family_arg_count);
+    else if (field(r->tensor_maps, item->text)) add_tensor_map(r, launch, field(r->tensor_maps, item->text));
+    else add_param(r, launch, read_formula(r, item, "a kernel argument", USES_STEP | USES_ARGS));
+}
+
 /* Without `args`, a kernel takes the dimensions and then the arguments. */
 static void read_params(reader *r, const node *args, step *launch) {
     const spec *job = r->job;
     if (args) {
-        const node *list = as_list(&r->load, args);
         launch->at = args->at;
-        for (size_t i = 0; i < list->count; i++)
-            add_param(r, launch, read_formula(r, list->items[i], "a kernel argument", USES_STEP | USES_ARGS));
+        add_listed(r, launch, args);
         return;
     }
     for (size_t i = 0; i < job->dim_count; i++)
         add_param(r, launch, (formula){expr_slot(r->load.arena, ATRT_SLOT_DIMS + (int)i), job->dims[i], launch->at});
-    for (size_t i = 0; i < job->arg_count; i++)
-        if (!job->args[i].symbol)
-            add_param(r, launch,
-                      (formula){expr_slot(r->load.arena, ATRT_SLOT_ARGS + (int)i), job->args[i].name, launch->at});
+    add_arguments(r, launch, 0);
 }
 
 static void read_extent(reader *r, const node *map, const char *key, formula *extent) {

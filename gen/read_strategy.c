@@ -37,8 +37,12 @@ static void check_flag(reader *r, const char *flag, position at) {
 
 static void read_source(reader *r, const node *definition, const node *source, strategy *owner) {
     const node *flags = as_list(&r->load, field(definition, "flags"));
-    include_search search = {r->templates, r->job->family ? NULL : r->job->path,
-                             arena_array(r->load.arena, flags->count, sizeof(char *)), 0};
+    include_search search = {r->templates,
+                             r->job->family ? NULL : r->job->path,
+                             arena_array(r->load.arena, flags->count, sizeof(char *)),
+                             0,
+                             r->job->snippets,
+                             r->job->snippet_count};
     owner->flags = "";
     for (size_t i = 0; i < flags->count; i++) {
         const char *flag = as_line(&r->load, flags->items[i], "a flag");
@@ -92,18 +96,23 @@ static void read_knobs(reader *r, const node *tune, const overrides *user, strat
 }
 
 static void read_derived(reader *r, const node *derive, strategy *owner) {
-    if (!derive) return;
-    if (as_map(&r->load, derive, "'derive'")->count > MAX_DERIVED)
+    size_t count = derive ? as_map(&r->load, derive, "'derive'")->count : 0, inherited = r->shared.derived_count;
+    if (derive && count > MAX_DERIVED)
         refuse(&r->load, derive->at, "there are more than %d derived values", MAX_DERIVED);
-    owner->derived = arena_array(r->load.arena, derive->count, sizeof *owner->derived);
+    owner->derived = arena_array(r->load.arena, inherited + count, sizeof *owner->derived);
+    for (size_t i = 0; i < inherited; i++) owner->derived[owner->derived_count++] = r->shared.derived[i];
     r->arch_is_built = true;
-    for (size_t i = 0; i < derive->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *name = as_name(&r->load, derive->keys[i], "the derived value");
         formula value = read_formula(r, derive->items[i], name, USES_SETUP | USES_ITERATION);
         owner->derived[owner->derived_count++] = (named_formula){name, value};
         bind_name(r, name, derive->keys[i]->at, value.expr);
     }
     r->arch_is_built = false;
+}
+
+void read_family_derived(reader *r) {
+    if (r->job->family) read_derived(r, field(r->definition, "derive"), &r->shared);
 }
 
 static void add_limit(reader *r, strategy *owner, const step *launch, const formula *value, int64_t lowest,
@@ -150,8 +159,11 @@ static void add_constraints(reader *r, const node *value, strategy *owner) {
 
 static void read_rules(reader *r, const node *constraints, const overrides *user, strategy *owner) {
     size_t extra = user ? user->constraints->count : 0;
+    const node *shared = r->job->family ? field(r->definition, "constraints") : NULL;
     owner->rules =
         arena_array(r->load.arena, MAX_CONSTRAINTS + LIMITS_A_LAUNCH * owner->step_count, sizeof *owner->rules);
+    if (owner->needs.expr) owner->rules[owner->rule_count++].holds = owner->needs;
+    if (shared) add_constraints(r, shared, owner);
     if (constraints) add_constraints(r, constraints, owner);
     for (size_t i = 0; i < extra; i++) {
         if (!formula_resolves(r, user->constraints->items[i])) continue;
@@ -164,21 +176,31 @@ static void read_rules(reader *r, const node *constraints, const overrides *user
 
 static void read_alignment(reader *r, const node *align, strategy *owner) {
     const spec *job = r->job;
-    const char *names[ATRT_MAX_ARGS];
+    const char *names[ATRT_MAX_ARGS + 1];
+    names[job->arg_count] = SPEC_ARGUMENTS;
     for (size_t i = 0; i < job->arg_count; i++) names[i] = job->args[i].name;
-    if (align) allow_keys(&r->load, align, "'align'", names, job->arg_count);
+    if (align) allow_keys(&r->load, align, "'align'", names, job->arg_count + 1);
     for (size_t i = 0; i < job->arg_count; i++) {
         owner->align[i] = read_formula(r, field(align, names[i]), "an alignment", USES_KNOBS);
+        if (i >= job->family_arg_count && job->args[i].size.expr && field(align, SPEC_ARGUMENTS)) {
+            /* The spec's buffers have types of their own, so this counts elements, and stops at 16 bytes. */
+            atrt_arena *arena = r->load.arena;
+            owner->align[i] = read_formula(r, field(align, SPEC_ARGUMENTS), "an alignment", USES_KNOBS);
+            owner->align[i].expr = expr_join(arena, ATRT_MIN, expr_number(arena, 16),
+                                             expr_join(arena, ATRT_MULTIPLY, owner->align[i].expr,
+                                                       expr_number(arena, types[job->args[i].type].bytes)));
+        }
         if (!owner->align[i].expr && job->args[i].size.expr)
             owner->align[i] = (formula){expr_number(r->load.arena, job->args[i].align), "", job->args[i].at};
     }
 }
 
 static void allow_knobs(reader *r, const node *values, const strategy *owner, const char *what) {
-    const char *names[MAX_KNOBS + 1];
+    const char *names[MAX_KNOBS + 2];
     size_t count = 0;
     for (; count < owner->knob_count; count++) names[count] = owner->knobs[count].name;
     if (owner->name) names[count++] = "strategy";
+    if (owner->name) names[count++] = "when";
     allow_keys(&r->load, values, what, names, count);
 }
 
@@ -197,7 +219,11 @@ static void read_strategy(reader *r, const node *definition, const overrides *us
     const char *what = r->job->family ? "the strategy" : "the spec";
     if (r->job->family)
         ALLOW_KEYS(&r->load, definition, what, "source", "flags", "tune", "derive", "constraints", "scratch", "launch",
-                   "align", "relaxed", "cost");
+                   "align", "relaxed", "cost", "when", "needs", "arch_specific", "tensor_maps");
+    owner->needs = read_formula(r, field(definition, "needs"), "'needs'", USES_DEVICE);
+    owner->arch_specific =
+        field(definition, "arch_specific") && read_constant(r, field(definition, "arch_specific"), "'arch_specific'");
+    r->tensor_maps = field(definition, "tensor_maps");
     const node *tune = field(definition, "tune");
     owner->at = tune ? tune->at : definition->at;
     read_source(r, definition, required_field(&r->load, definition, "source", what), owner);
@@ -205,6 +231,7 @@ static void read_strategy(reader *r, const node *definition, const overrides *us
     read_derived(r, field(definition, "derive"), owner);
     read_scratch(r, definition, owner);
     read_steps(r, required_field(&r->load, definition, "launch", what), owner);
+    r->tensor_maps = NULL;
     read_rules(r, field(definition, "constraints"), user, owner);
     read_alignment(r, field(definition, "align"), owner);
     read_relaxed(r, field(definition, "relaxed"), owner);
@@ -245,13 +272,37 @@ static void refuse_unused(reader *r, const overrides *user, const binding *wides
     }
 }
 
+static void list_offered(reader *r, const node *all) {
+    spec *job = r->job;
+    job->offered = arena_array(r->load.arena, all->count, sizeof *job->offered);
+    for (size_t i = 0; i < all->count; i++)
+        if (applies(r, all->items[i]))
+            job->offered[job->offered_count++] = (named_formula){
+                all->keys[i]->text, read_formula(r, field(all->items[i], "needs"), "'needs'", USES_DEVICE)};
+    if (job->offered_count == 0) refuse(&r->load, all->at, "the family has no strategy for these options");
+}
+
+static _Noreturn void refuse_strategy(reader *r, const node *name) {
+    const spec *job = r->job;
+    const char **names = arena_array(r->load.arena, job->offered_count, sizeof(char *));
+    for (size_t i = 0; i < job->offered_count; i++) names[i] = job->offered[i].name;
+    refuse(&r->load, name->at, "the strategy '%s' does not cover this spec's type and options\n%s", name->text,
+           suggest(r->load.arena, "", names, job->offered_count));
+}
+
 static void read_family_strategies(reader *r) {
     spec *job = r->job;
     const node *all = family_strategies(r), *wanted = field(r->root, "strategies"), *tune = field(r->root, "tune");
     bool *chosen = arena_array(r->load.arena, all->count, sizeof *chosen);
     if (wanted) wanted = as_list(&r->load, wanted);
     if (wanted && wanted->count == 0) refuse(&r->load, wanted->at, "'strategies' is empty");
-    for (size_t i = 0; wanted && i < wanted->count; i++) chosen[find_strategy(r, all, wanted->items[i])] = true;
+    job->strategies_at = wanted ? wanted->at : r->root->at;
+    list_offered(r, all);
+    for (size_t i = 0; wanted && i < wanted->count; i++) {
+        size_t index = find_strategy(r, all, wanted->items[i]);
+        chosen[index] = true;
+        if (!applies(r, all->items[index])) refuse_strategy(r, wanted->items[i]);
+    }
 
     overrides user = {.tune = tune ? as_map(&r->load, tune, "'tune'") : NULL,
                       .constraints = as_list(&r->load, field(r->root, "constraints"))};
@@ -261,7 +312,7 @@ static void read_family_strategies(reader *r) {
     const binding *outer = r->scope, *widest = outer;
     size_t most_knobs = 0;
     for (size_t i = 0; i < all->count; i++) {
-        if (wanted && !chosen[i]) continue;
+        if ((wanted && !chosen[i]) || !applies(r, all->items[i])) continue;
         strategy *owner = &job->strategies[job->strategy_count++];
         owner->name = as_name(&r->load, all->keys[i], "the strategy");
         read_strategy(r, all->items[i], &user, owner);
@@ -288,11 +339,17 @@ void read_strategies(reader *r) {
 
 config read_config(reader *r, const node *values, const char *what) {
     if (!values) return (config){0};
+    if (r->job->family && values->kind == NODE_LIST) {
+        config first = {0};
+        for (size_t i = 0; i < values->count && !first.strategy; i++) first = read_config(r, values->items[i], what);
+        return first;
+    }
     config chosen = {.strategy = r->job->strategies};
     as_map(&r->load, values, what);
     if (r->job->family) {
         const node *all = family_strategies(r), *name = required_field(&r->load, values, "strategy", what);
         const binding *outer = r->scope;
+        if (!applies(r, values) || !applies(r, all->items[find_strategy(r, all, name)])) return (config){0};
         strategy *owner = arena_array(r->load.arena, 1, sizeof *owner);
         owner->name = name->text;
         read_strategy(r, all->items[find_strategy(r, all, name)], NULL, owner);
@@ -332,6 +389,7 @@ strategy *read_reference_entry(reader *r, const node *reference) {
     if (r->job->family) {
         owner->name = "reference";
         read_source(r, NULL, required_field(&r->load, reference, "source", "the reference"), owner);
+        read_derived(r, NULL, owner);
     } else {
         read_source(r, r->root, source ? source : field(r->root, "source"), owner);
         read_knobs(r, field(r->root, "tune"), NULL, owner);

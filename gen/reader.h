@@ -20,7 +20,10 @@ typedef struct reader {
     const node *root;
     const node *definition; /* the family's file, or the root again for an own kernel */
     const binding *scope;
-    bool arch_is_built; /* `arch` means the one compiled for, not the one that runs the call */
+    const node *dim_defaults[ATRT_MAX_DIMS];
+    strategy shared;         /* holds the values that the family derives for all its strategies */
+    const node *tensor_maps; /* of the strategy being read */
+    bool arch_is_built;      /* `arch` means the one compiled for, not the one that runs the call */
 } reader;
 
 /* What a formula may read besides options and numbers. */
@@ -38,13 +41,25 @@ int64_t read_constant(reader *r, const node *value, const char *what);
 /* An integer where the text is a constant expression, else a word. */
 int64_t read_value(reader *r, const node *value, const char *what);
 type_id read_type(reader *r, const node *value);
+/* A number as written, or a constant expression. */
+double read_real(reader *r, const node *value, const char *what);
+/* A map's `when`, which depends on options alone; true when there is none. */
+bool applies(reader *r, const node *map);
 
 /* read_shapes.c */
 void read_dims(reader *r);
 void read_shapes(reader *r);
 
-/* read_args.c */
+/* read_options.c */
 void read_options(reader *r);
+
+/* read_family.c */
+void read_snippets(reader *r);
+void check_snippets(reader *r);
+void read_requirements(reader *r);
+void read_general(reader *r);
+
+/* read_args.c */
 void read_args(reader *r);
 void read_data_file(reader *r, const node *name, const argument *arg, data_file *file);
 
@@ -53,8 +68,10 @@ void read_scratch(reader *r, const node *definition, strategy *owner);
 void read_steps(reader *r, const node *launch, strategy *owner);
 
 /* read_strategy.c */
+void read_family_derived(reader *r);
 void read_strategies(reader *r);
-/* A map of knob values, with `strategy` for a family. The user's `tune` and `constraints` do not bind a family's. */
+/* A map of knob values, with `strategy` for a family. The user's `tune` and `constraints` do not bind a family's. Of a
+ * list, it is the first that applies to the options. */
 config read_config(reader *r, const node *values, const char *what);
 strategy *read_reference_entry(reader *r, const node *reference);
 

@@ -29,16 +29,20 @@ static void read_family(reader *r, const node *kernel) {
         template_find(r->load.arena, r->templates, arena_print(r->load.arena, "%s/family.yaml", r->job->family));
     if (!file) refuse(&r->load, kernel->at, "cannot read the family.yaml of %s", r->job->family);
     r->definition = load_document(r, file->path, file->text, file->size);
-    ALLOW_KEYS(&r->load, r->definition, "a family", DEFINITION_KEYS, "options", "strategies", "general", "baseline");
+    ALLOW_KEYS(&r->load, r->definition, "a family", DEFINITION_KEYS, "options", "strategies", "general", "baseline",
+               "snippets", "spec_args", "requires", "derive", "constraints");
 
     static const char *const common[] = {COMMON_KEYS, "strategies"};
-    const node *options = field(r->definition, "options");
-    size_t option_count = options ? as_map(&r->load, options, "'options'")->count : 0;
-    const char **keys = arena_array(r->load.arena, COUNT(common) + option_count, sizeof(char *));
+    const char **keys = arena_array(r->load.arena, COUNT(common) + 1 + 2 * (size_t)DOCUMENT_MAX_KEYS, sizeof(char *));
+    size_t key_count = COUNT(common);
     memcpy(keys, common, sizeof common);
-    for (size_t i = 0; i < option_count; i++) keys[COUNT(common) + i] = options->keys[i]->text;
-    allow_keys(&r->load, r->root, arena_print(r->load.arena, "a %s spec", r->job->family), keys,
-               COUNT(common) + option_count);
+    if (field(r->definition, "spec_args")) keys[key_count++] = "args";
+    for (int i = 0; i < 2; i++) {
+        const node *map = field(r->definition, i ? "snippets" : "options");
+        for (size_t k = 0; map && k < as_map(&r->load, map, i ? "'snippets'" : "'options'")->count; k++)
+            keys[key_count++] = map->keys[k]->text;
+    }
+    allow_keys(&r->load, r->root, arena_print(r->load.arena, "a %s spec", r->job->family), keys, key_count);
 }
 
 static void read_kind(reader *r) {
@@ -90,18 +94,22 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
     read_name(r);
     bind_facts(r);
     read_options(r);
+    read_snippets(r);
     read_dims(r);
+    read_family_derived(r);
     read_shapes(r);
+    read_requirements(r);
     read_args(r);
+    check_snippets(r);
     read_strategies(r);
     read_checks(r);
 
     const node *definition = r->definition, *cache = field(r->root, "cache"), *baseline = field(definition, "baseline");
     job->initial = read_config(r, field(definition, "default"), "the default");
     job->plain = read_config(r, field(definition, "plain"), "the plain kernel");
-    if (job->family)
-        job->general =
-            read_config(r, required_field(&r->load, definition, "general", "the family"), "the general kernel");
+    read_general(r);
+    for (size_t i = 0; i < job->snippet_count; i++)
+        if (job->snippets[i].is_given) job->reference_at = job->snippets[i].at;
     if (!job->initial.strategy && job->reference_kind == REFERENCE_CONFIG) job->initial = job->reference;
     job->operations = read_formula(r, field(definition, "operations"), "'operations'", USES_DIMS);
     job->bytes = read_formula(r, field(definition, "bytes"), "'bytes'", USES_DIMS);

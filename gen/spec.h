@@ -8,7 +8,20 @@
 #include "runtime/hash.h"
 #include "runtime/program.h"
 
-enum { MAX_KNOBS = 48, MAX_LEVELS = 4096, MAX_SHAPES = 1024, MAX_STEPS = 32, MAX_CONSTRAINTS = 256, MAX_DERIVED = 256 };
+enum {
+    MAX_KNOBS = 48,
+    MAX_LEVELS = 4096,
+    MAX_SHAPES = 1024,
+    MAX_STEPS = 32,
+    MAX_CONSTRAINTS = 256,
+    MAX_DERIVED = 256,
+    MAX_OPTIONS = 32
+};
+
+/* A template splices the spec's `body` in with #include "spec/body". */
+#define SNIPPET_FOLDER "spec/"
+/* In a family's lists, this stands for the arguments that the spec adds. */
+#define SPEC_ARGUMENTS "..."
 
 /* The slots past the runtime's are known when a variant is generated, and are folded into its recipe. */
 enum {
@@ -75,11 +88,12 @@ typedef struct rule {
     bool is_limit; /* of the GPU; the runtime checks those itself, so they are not guards */
 } rule;
 
-typedef enum param_kind { PARAM_POINTER, PARAM_SCALAR, PARAM_INTEGER } param_kind;
+typedef enum param_kind { PARAM_POINTER, PARAM_SCALAR, PARAM_INTEGER, PARAM_TENSOR_MAP } param_kind;
 
 typedef struct param {
     formula value;
     param_kind kind;
+    const formula *map; /* ATRT_MAP_FIELDS of them */
 } param;
 
 typedef struct step {
@@ -102,6 +116,12 @@ typedef struct option {
     bool is_default;
 } option;
 
+typedef struct snippet {
+    source_file file;
+    position at;
+    bool is_given; /* by the spec, rather than the family's default */
+} snippet;
+
 typedef struct strategy {
     const char *name; /* NULL for an own kernel */
     position at;
@@ -114,7 +134,10 @@ typedef struct strategy {
     setting *relaxed; /* knob values under which a winner also takes unaligned shapes and pointers */
     size_t knob_count, derived_count, scratch_count, rule_count, step_count, relaxed_count;
     formula align[ATRT_MAX_ARGS];
-    formula cost; /* nanoseconds, roughly */
+    formula cost;       /* nanoseconds, roughly */
+    formula needs;      /* of the GPU */
+    bool arch_specific; /* compiled for sm_90a rather than sm_90 */
+    bool scratch_stays_zero[ATRT_MAX_SCRATCH];
 } strategy;
 
 typedef struct config {
@@ -146,7 +169,14 @@ typedef struct spec {
     config reference; /* an own kernel's entry leaves its knobs open: any that compile will do */
     config initial;   /* the default, measured first */
     config plain;     /* the naive kernel that speed-ups are counted from */
-    config general;   /* serves every shape and alignment */
+    config *generals; /* each serves every shape and alignment; see spec_general */
+
+    snippet *snippets;
+    formula *requirements;  /* on the GPU; the text is the message for one that fails it */
+    named_formula *offered; /* every strategy that the family has for these options, and what it needs */
+    size_t general_count, snippet_count, requirement_count, offered_count;
+    size_t family_arg_count; /* the spec's own arguments follow these */
+    position strategies_at;
 
     bool has_tolerance, warm_cache;
     double absolute_tolerance, relative_tolerance;

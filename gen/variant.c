@@ -92,6 +92,9 @@ static bool check_param(writer *w, const step *launch, size_t index, int bytes, 
                                        : kind == 'i'              ? "an integer or a pointer"
                                                                   : "a value",
                                        bytes);
+    if (passed->kind == PARAM_TENSOR_MAP)
+        return bytes == ATRT_MAP_BYTES ||
+               diagnose(w->error, passed->value.at, "a tensor map has %d bytes, and %s", ATRT_MAP_BYTES, declared);
     if (passed->kind == PARAM_POINTER)
         return (bytes == 8 && kind != 'f') ||
                diagnose(w->error, passed->value.at, "%s is a buffer, and %s", passed->value.text, declared);
@@ -128,8 +131,13 @@ static void write_step(writer *w, const step *next, size_t kernel) {
         text_print(&w->steps, "%s%s", i ? ";" : "", fold_to_text(w, next->operands[i].expr));
     text_print(&w->steps, "\n");
     if (next->repeat.expr) text_print(&w->steps, "repeat %s\n", fold_to_text(w, next->repeat.expr));
-    for (size_t i = 0; i < next->param_count; i++)
-        text_print(&w->steps, "param %s\n", fold_to_text(w, next->params[i].value.expr));
+    for (size_t i = 0; i < next->param_count; i++) {
+        const param *passed = &next->params[i];
+        text_print(&w->steps, "%s %s", passed->map ? "map" : "param", fold_to_text(w, passed->value.expr));
+        for (size_t k = 1; passed->map && k < ATRT_MAP_FIELDS; k++)
+            text_print(&w->steps, ";%s", fold_to_text(w, passed->map[k].expr));
+        text_print(&w->steps, "\n");
+    }
 }
 
 static bool write_recipe(writer *w, const atrt_source *source) {
@@ -148,7 +156,8 @@ static bool write_recipe(writer *w, const atrt_source *source) {
         text_print(&w->head, "symbol %s;%s;%s\n", w->names[symbol], line_at(&w->arena, lowered, names),
                    line_at(&w->arena, source->names, names));
     for (size_t i = 0; i < owner->scratch_count; i++)
-        text_print(&w->head, "scratch %s;%s\n", owner->scratch[i].name, fold_to_text(w, owner->scratch[i].value.expr));
+        text_print(&w->head, "%s %s;%s\n", owner->scratch_stays_zero[i] ? "zeros" : "scratch", owner->scratch[i].name,
+                   fold_to_text(w, owner->scratch[i].value.expr));
     for (size_t i = 0; i < owner->rule_count; i++)
         if (!owner->rules[i].is_limit) add_guard(w, owner->rules[i].holds.expr, NULL);
     add_alignment_guards(w);
@@ -180,13 +189,29 @@ static bool blame_name(const writer *w, const char *errors) {
     return false;
 }
 
+/* An error in a snippet is one on that line of the spec. */
+static bool blame_snippet(const writer *w, const char *errors) {
+    for (const snippet *code = w->job->snippets; code < w->job->snippets + w->job->snippet_count; code++) {
+        size_t length = strlen(code->file.path);
+        if (!code->is_given || strncmp(errors, code->file.path, length) != 0 || errors[length] != ':') continue;
+        position at = code->at;
+        at.line += (int)strtol(errors + length + 1, NULL, 10) - 1;
+        const char *cause = strstr(errors, "error: ");
+        cause = cause ? cause + strlen("error: ") : errors;
+        return !diagnose(w->error, at, "in the %s: %.*s", code->file.path + strlen(SNIPPET_FOLDER),
+                         (int)strcspn(cause, "\n"), cause);
+    }
+    return false;
+}
+
 static variant_outcome explain_failure(const writer *w) {
     text errors = {0};
     compiled_errors(&errors, w->build, 12);
-    bool bad_name = blame_name(w, text_string(&errors));
-    if (!bad_name) snprintf(w->error->message, sizeof w->error->message, "%s", text_string(&errors));
+    bool is_specs_fault = blame_name(w, text_string(&errors)) ||
+                          (w->owner == w->job->reference.strategy && blame_snippet(w, text_string(&errors)));
+    if (!is_specs_fault) snprintf(w->error->message, sizeof w->error->message, "%s", text_string(&errors));
     text_free(&errors);
-    return bad_name ? VARIANT_BAD_SPEC : VARIANT_UNUSABLE;
+    return is_specs_fault ? VARIANT_BAD_SPEC : VARIANT_UNUSABLE;
 }
 
 variant_outcome variant_create(variant *made, const spec *job, const config *chosen, const device *gpu, int toolkit,

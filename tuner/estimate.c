@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gen/config.h"
+#include "gen/support.h"
 #include "tuner/selection.h"
 
 enum { MOST_SPILLING = 12, MOST_ATTEMPTS = 64 };
@@ -99,7 +100,7 @@ static outcome add_winners(device_selection *of, walker *walkers, size_t count, 
 static outcome add_general(device_selection *of, session *run) {
     variant code;
     diagnostic why;
-    TRY(session_compile(run, &run->job->general, &of->gpu, &code, &why));
+    TRY(session_compile(run, spec_general(run->job, &of->gpu), &of->gpu, &code, &why));
     if (!code.cubin) return complain(FAILED, "the general kernel does not compile:\n%s", why.message);
     add_estimate(of, run->job, PURPOSE_GENERAL, NULL, &code);
     return DONE;
@@ -134,7 +135,7 @@ static outcome estimate(device_selection *of, walker *walkers, size_t count, boo
              "CUDA 12 toolkit to avoid that",
              run->nvrtc.version / 1000);
     variant reference = {0};
-    if (!run->job->family) TRY(session_compile_reference(run, built, &reference));
+    if (spec_has_own_code(run->job)) TRY(session_compile_reference(run, built, &reference));
     variant_destroy(&reference);
     TRY(walk(walkers, count, run, built));
     TRY(add_winners(of, walkers, count, run, built));
@@ -149,8 +150,7 @@ outcome selection_estimate(device_selection *of, session *run, const space *buil
     size_t count = 0;
     for (size_t i = 0; i < job->shape_count; i++)
         if (!selection_winner(of, job->shapes[i].dims)) start_walk(&walkers[count++], built, job->shapes[i].dims);
-    bool needs_general =
-        job->general.strategy && !(of->count && of->promotions[of->count - 1].chosen.purpose == PURPOSE_GENERAL);
+    bool needs_general = job->family && !(of->count && of->promotions[of->count - 1].chosen.purpose == PURPOSE_GENERAL);
     outcome result = count || needs_general ? estimate(of, walkers, count, needs_general, run, built) : DONE;
     for (size_t i = 0; i < count; i++) variant_destroy(&walkers[i].code);
     free(walkers);

@@ -91,9 +91,10 @@ static outcome compile_plain(contest *held, variant *plain) {
     const config *chosen = &held->run->job->plain;
     diagnostic why;
     *plain = (variant){0};
-    return chosen->strategy && config_admits(chosen, &held->built->gpu, held->dims)
-               ? session_compile(held->run, chosen, &held->built->gpu, plain, &why)
-               : DONE;
+    if (!chosen->strategy || !config_admits(chosen, &held->built->gpu, held->dims)) return DONE;
+    TRY(session_compile(held->run, chosen, &held->built->gpu, plain, &why));
+    if (!plain->cubin) warn("the plain kernel does not compile: %s", why.message);
+    return DONE;
 }
 
 static outcome ask_final(contest *held, const variant *const *kernels, size_t count, const variant *plain,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gen/expand.h"
+#include "gen/support.h"
 #include "runtime/library.h"
 #include "tuner/clock.h"
 #include "tuner/problem.h"
@@ -65,6 +66,7 @@ outcome session_open_gpu(session *run) {
 
 outcome session_build_space(const session *run, const device *gpu, space *built) {
     diagnostic error;
+    if (!spec_suits(run->job, gpu, &error)) return complain_at(&error);
     if (space_build(built, run->job, gpu, &error)) return DONE;
     space_destroy(built);
     return complain_at(&error);
@@ -110,7 +112,8 @@ outcome session_compile_reference(session *run, const space *built, variant *mad
         if (i == 0 && !made->cubin) first = why;
     }
     if (made->cubin) return DONE;
-    diagnose(&why, job->reference_at, "the reference does not compile for sm_%d", built->gpu.arch);
+    diagnose(&why, job->reference_at, "%s does not compile for sm_%d",
+             job->family ? "the spec's code" : "the reference", built->gpu.arch);
     say("%s\n%s", why.message, first.message);
     return BAD_INPUT;
 }

@@ -6,6 +6,7 @@
 
 #include "gen/config.h"
 #include "gen/identity.h"
+#include "gen/support.h"
 #include "tuner/clock.h"
 #include "tuner/contest.h"
 #include "tuner/problem.h"
@@ -58,7 +59,7 @@ static outcome open_ledger(const tuning *t, const int64_t *dims, const char *ent
 }
 
 static outcome verify_general(contest *held, const ledger *book) {
-    const config *general = &held->run->job->general;
+    const config *general = spec_general(held->run->job, &held->built->gpu);
     promotion won = {.chosen = {.purpose = PURPOSE_GENERAL, .origin = ORIGIN_VERIFIED}};
     diagnostic why;
     reply answer = {0};
@@ -79,11 +80,12 @@ static outcome verify_general(contest *held, const ledger *book) {
 /* With no contest, only finds out whether the stored general kernel will do. */
 static outcome settle_general(tuning *t, contest *held) {
     const spec *job = t->run->job;
-    t->has_general = !job->general.strategy;
-    if (t->has_general) return DONE;
+    const config *general = spec_general(job, &t->built.gpu);
+    t->has_general = !general;
+    if (!general) return DONE;
     text entrant = {0};
-    config_print(&entrant, job, &job->general);
-    text_print(&entrant, " %s", atrt_hash_print(identity_of_strategy(job, job->general.strategy)).digits);
+    config_print(&entrant, job, general);
+    text_print(&entrant, " %s", atrt_hash_print(identity_of_strategy(job, general->strategy)).digits);
     ledger book;
     outcome result = open_ledger(t, NULL, entrant.bytes, &book);
     text_free(&entrant);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gen/config.h"
+#include "gen/support.h"
 #include "runtime/library.h"
 #include "tuner/commands/commands.h"
 #include "tuner/grid.h"
@@ -22,6 +23,7 @@ static outcome check_own_kernel(session *run, const space *built) {
     diagnostic why, first = {""};
     TRY(session_compile_reference(run, built, &code));
     variant_destroy(&code);
+    if (run->job->family) return DONE;
     size_t attempts = built->count < COMPILE_ATTEMPTS ? built->count : COMPILE_ATTEMPTS;
     for (size_t i = 0; i < attempts; i++) {
         config chosen = space_config(built, i * built->count / attempts);
@@ -97,7 +99,7 @@ static outcome check_arch(session *run, int arch, json *to) {
     device gpu = session_device(run, arch);
     space built;
     TRY(session_build_space(run, &gpu, &built));
-    outcome result = run->job->family ? DONE : check_own_kernel(run, &built);
+    outcome result = spec_has_own_code(run->job) ? check_own_kernel(run, &built) : DONE;
     if (result == DONE) describe(run, &built, to);
     space_destroy(&built);
     return result;

@@ -1,0 +1,99 @@
+/* The keys that only a family has: `snippets`, `requires` and `general`. */
+#include <string.h>
+
+#include "gen/includes.h"
+#include "gen/reader.h"
+
+void read_snippets(reader *r) {
+    spec *job = r->job;
+    const node *declared = job->family ? field(r->definition, "snippets") : NULL;
+    job->snippets = arena_array(r->load.arena, declared ? declared->count : 0, sizeof *job->snippets);
+    for (size_t i = 0; declared && i < declared->count; i++) {
+        const char *name = as_name(&r->load, declared->keys[i], "the snippet");
+        ALLOW_KEYS(&r->load, declared->items[i], "a snippet", "default", "assigns");
+        const node *given = field(r->root, name), *code = given ? given : field(declared->items[i], "default");
+        if (!code) code = required_field(&r->load, r->root, name, arena_print(r->load.arena, "a %s spec", job->family));
+        text lines = {0};
+        for (const char *line = as_text(&r->load, code, name); *line; line += *line == '\n') {
+            size_t length = strcspn(line, "\n"), kept = length;
+            while (kept > 0 && strchr(" \t\r", line[kept - 1])) kept--;
+            text_print(&lines, "%.*s\n", (int)kept, line);
+            line += length;
+        }
+        size_t size = lines.size;
+        source_file file = {arena_print(r->load.arena, SNIPPET_FOLDER "%s", name), text_keep(&lines, r->load.arena),
+                            size};
+        job->snippets[job->snippet_count++] = (snippet){file, code->value_at, given != NULL};
+        const char *flag = arena_print(r->load.arena, "has_%s", name);
+        bind_name(r, flag, code->at, expr_number(r->load.arena, given != NULL));
+    }
+}
+
+/* `name = ...`, or a use that may write through a pointer or a reference. */
+static bool may_assign(const char *code, const char *name) {
+    for (const char *at = code; (at = strstr(at, name)); at++) {
+        const char *after = at + strlen(name), *before = at;
+        if ((at > code && is_word_character(at[-1])) || is_word_character(*after)) continue;
+        after += strspn(after, " \t\n");
+        while (before > code && strchr(" \t\n", before[-1])) before--;
+        bool is_argument = before > code && strchr("(,&", before[-1]) && (*after == ',' || *after == ')');
+        if ((after[0] == '=' && after[1] != '=') || is_argument) return true;
+    }
+    return false;
+}
+
+void check_snippets(reader *r) {
+    const spec *job = r->job;
+    for (size_t i = 0; i < job->snippet_count; i++) {
+        const snippet *code = &job->snippets[i];
+        const char *name = code->file.path + strlen(SNIPPET_FOLDER);
+        const node *targets = as_list(&r->load, field(field(field(r->definition, "snippets"), name), "assigns"));
+        for (size_t k = 0; k < targets->count; k++) {
+            const char *missing = NULL, *target = targets->items[k]->text;
+            bool means_outputs = strcmp(target, SPEC_ARGUMENTS) == 0;
+            if (!means_outputs && !may_assign(code->file.text, target)) missing = target;
+            for (const argument *arg = job->args + job->family_arg_count;
+                 means_outputs && arg < job->args + job->arg_count; arg++)
+                if (arg->role == ROLE_OUT ? !may_assign(code->file.text, arg->name)
+                                          : arg->role == ROLE_INOUT && !source_mentions(code->file.text, arg->name))
+                    missing = arg->name;
+            if (missing) refuse(&r->load, code->at, "the %s never assigns '%s'", name, missing);
+        }
+    }
+}
+
+void read_requirements(reader *r) {
+    spec *job = r->job;
+    const node *list = as_list(&r->load, job->family ? field(r->definition, "requires") : NULL);
+    job->requirements = arena_array(r->load.arena, list->count + 1, sizeof *job->requirements);
+    for (size_t i = 0; i < list->count; i++) {
+        const node *map = list->items[i];
+        ALLOW_KEYS(&r->load, map, "a requirement", "that", "about", "otherwise");
+        formula holds = read_formula(r, required_field(&r->load, map, "that", "the requirement"), "a requirement",
+                                     USES_DEVICE | USES_DIMS);
+        const node *about = field(map, "about") ? field(r->root, field(map, "about")->text) : NULL;
+        holds.text = as_text(&r->load, required_field(&r->load, map, "otherwise", "the requirement"), "'otherwise'");
+        holds.at = about ? about->at : field(r->root, "kernel")->at;
+        bool on_dims = atrt_expr_last_slot(holds.expr, ATRT_SLOT_DIMS, ATRT_SLOT_ARGS) >= 0;
+        if (!on_dims && atrt_expr_last_slot(holds.expr, 0, SLOT_COUNT) >= 0) {
+            job->requirements[job->requirement_count++] = holds;
+            continue;
+        }
+        for (const shape *tuned = job->shapes; tuned < job->shapes + job->shape_count; tuned++) {
+            bindings known = bind_values(NULL, NULL, tuned->dims);
+            if (!formula_value(&holds, &known, 0)) refuse(&r->load, on_dims ? tuned->at : holds.at, "%s", holds.text);
+        }
+    }
+}
+
+void read_general(reader *r) {
+    spec *job = r->job;
+    if (!job->family) return;
+    const node *list = as_list(&r->load, required_field(&r->load, r->definition, "general", "the family"));
+    job->generals = arena_array(r->load.arena, list->count, sizeof *job->generals);
+    for (size_t i = 0; i < list->count; i++) {
+        job->generals[job->general_count] = read_config(r, list->items[i], "the general kernel");
+        job->general_count += job->generals[job->general_count].strategy != NULL;
+    }
+    if (job->general_count == 0) refuse(&r->load, list->at, "the family has no general kernel for these options");
+}
