@@ -9,8 +9,8 @@
 #include "tuner/compiler.h"
 #include "tuner/worker/worker.h"
 
-static const command *const commands[] = {&check_command, &gen_command,     &emit_command,
-                                          &bench_command, &devices_command, &replay_command};
+static const command *const commands[] = {&check_command,   &gen_command,     &emit_command,  &bench_command,
+                                          &explain_command, &devices_command, &replay_command};
 
 static _Noreturn void leave(const char *message, int status) {
     child_stop_all();

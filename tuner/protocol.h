@@ -4,6 +4,7 @@
 #define TUNER_PROTOCOL_H
 
 #include "gen/spec.h"
+#include "tuner/explain/metrics.h"
 
 enum { MAX_FINALISTS = 12, MAX_BASELINES = 8 };
 
@@ -16,6 +17,7 @@ typedef enum request_kind {
     ASK_CHECK,    /* a kernel */
     ASK_TRIAL,    /* a kernel, to check and then time */
     ASK_FINAL,    /* the baseline's name, the family's options, and `count` kernels, to time interleaved */
+    ASK_COUNTERS, /* a kernel, to check and then run under the range profiler */
     ASK_COUNT
 } request_kind;
 
@@ -93,6 +95,7 @@ typedef struct reply {
     size_t samples;
     double finalist_us[MAX_FINALISTS], finalist_noise[MAX_FINALISTS];
     double baseline_first_us, baseline_best_us; /* 0 without a baseline, with `detail` saying why */
+    counters counted;
 } reply;
 
 /* Records a failure, and returns false. */

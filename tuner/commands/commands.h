@@ -3,7 +3,8 @@
 
 #include "tuner/settings.h"
 
-extern const command tune_command, check_command, gen_command, emit_command, bench_command, devices_command;
+extern const command tune_command, check_command, gen_command, emit_command, bench_command, explain_command,
+    devices_command;
 extern const command replay_command;
 
 #endif

@@ -69,6 +69,9 @@ outcome store_promote(store *results, int64_t conditions_id, const promotion *wi
 outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],
                          size_t *count);
 
+/* The conditions under which the latest winner for a shape was promoted; 0 when there is none. */
+outcome store_winner_conditions(store *results, const spec *job, const device *gpu, const int64_t *dims, int64_t *id);
+
 /* The devices that have promotions for the spec, in the order of their labels; to be freed. */
 outcome store_devices(store *results, const spec *job, device **found, size_t *count);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "tuner/worker/baseline.h"
+#include "tuner/worker/counters.h"
 #include "tuner/worker/measure.h"
 #include "tuner/worker/timer.h"
 #include "tuner/worker/verify.h"
@@ -54,6 +55,16 @@ static bool try_candidate(const request *asked, message *parts, reply *answer) {
     return passed;
 }
 
+static bool count_candidate(const request *asked, message *parts, reply *answer) {
+    const buffers *set = &problems[asked->slot];
+    runner candidate;
+    bool counted = runner_load(&candidate, parts, set, answer) &&
+                   verify_runner(set, &candidate, asked->limit_s, answer) && timer_warm_up(answer) &&
+                   counters_collect(set, &candidate, asked->limit_s, answer);
+    runner_destroy(&candidate, answer);
+    return counted;
+}
+
 /* Keeps the baseline's choices that compute the right thing. Without its first choice there is no baseline. */
 static size_t add_baseline(const char *name, const char *options, const buffers *set, runner *choices, reply *answer) {
     const char *reason = NULL;
@@ -99,7 +110,7 @@ void worker_serve(void) {
     static handler *const handlers[ASK_COUNT] = {
         [ASK_DEVICE] = describe_device,    [ASK_OPEN] = open_device,    [ASK_HARNESS] = load_harness,
         [ASK_CEILINGS] = measure_ceilings, [ASK_PROBLEM] = set_problem, [ASK_CHECK] = try_candidate,
-        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,
+        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,     [ASK_COUNTERS] = count_candidate,
     };
     message parts = {0};
     for (bool connected = true; connected && message_receive(PARENT_SOCKET, &parts);) {

@@ -1,0 +1,245 @@
+/* `explain`: what each stored winner uses, what limits it, and which knobs mattered. It changes nothing in the store.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/config.h"
+#include "tuner/commands/commands.h"
+#include "tuner/contest.h"
+#include "tuner/explain/account.h"
+#include "tuner/output.h"
+#include "tuner/summary.h"
+
+typedef struct inquiry {
+    session *run;
+    atrt_arena arena;
+    device_account *devices; /* this GPU first, when it is among them */
+    size_t count;
+    bool has_this_gpu, has_failed_winner;
+} inquiry;
+
+typedef struct attempt_list {
+    atrt_arena arena;
+    attempt *all;
+    size_t count;
+} attempt_list;
+
+static void keep_attempt(void *context, const trial *stored) {
+    attempt_list *list = context;
+    *APPEND(list->all, list->count) =
+        (attempt){arena_print(&list->arena, "%s", stored->config), arena_print(&list->arena, "%s", stored->code),
+                  stored->verdict == VERDICT_OK ? stored->time_us : 0};
+}
+
+static outcome study_trials(inquiry *asked, const device *gpu, account *of) {
+    const session *run = asked->run;
+    attempt_list list = {0};
+    int64_t conditions_id;
+    TRY(store_winner_conditions(run->results, run->job, gpu, of->stored.chosen.dims, &conditions_id));
+    outcome result = store_each_trial(run->results, conditions_id, keep_attempt, &list);
+    of->study =
+        knobs_study(&asked->arena, of->stored.chosen.code.config, run->job->family != NULL, list.all, list.count);
+    atrt_arena_free(&list.arena);
+    free(list.all);
+    return result;
+}
+
+static outcome add_winner(inquiry *asked, device_account *on, const shape *wanted, const char *why_unmeasured) {
+    const spec *job = asked->run->job;
+    promotion found[2];
+    size_t count;
+    TRY(store_promotions(asked->run->results, job, &on->gpu, wanted->dims, found, &count));
+    if (count == 0) return DONE;
+    if (count > 1) variant_destroy(&found[1].chosen.code);
+    text label = {0};
+    shape_print(&label, job, wanted->dims);
+    account *of = APPEND(on->winners, on->count);
+    *of = (account){.stored = found[0],
+                    .shape_text = text_keep(&label, &asked->arena),
+                    .work = workload_of(job, wanted->dims),
+                    .why_untimed = why_unmeasured,
+                    .why_uncounted = why_unmeasured};
+    TRY(launches_of(&asked->arena, job, &on->gpu, &of->stored.chosen, &of->launches, &of->launch_count));
+    return study_trials(asked, &on->gpu, of);
+}
+
+/* A device with no winner for any of the spec's present shapes is left out. */
+static outcome add_device(inquiry *asked, const device *gpu, const char *why_unmeasured) {
+    const spec *job = asked->run->job;
+    device_account *on = APPEND(asked->devices, asked->count);
+    *on = (device_account){.gpu = *gpu};
+    for (size_t i = 0; i < job->shape_count; i++) TRY(add_winner(asked, on, &job->shapes[i], why_unmeasured));
+    if (on->count == 0) asked->count--;
+    else if (on->count < job->shape_count)
+        warn("%s has no stored winner for %zu of the %zu shapes", gpu->name, job->shape_count - on->count,
+             job->shape_count);
+    return DONE;
+}
+
+static bool is_wanted(const settings *given, int arch) {
+    for (size_t i = 0; i < given->arch_count; i++)
+        if (given->archs[i] == arch) return true;
+    return given->arch_count == 0;
+}
+
+static bool is_this_gpu(const session *run, const device *gpu) {
+    text own = {0}, other = {0};
+    device_label(&run->link.found.gpu, &own);
+    device_label(gpu, &other);
+    bool same = run->has_gpu && strcmp(own.bytes, other.bytes) == 0;
+    text_free(&own);
+    text_free(&other);
+    return same;
+}
+
+/* Without --arch: this GPU, or failing that every device in the store. */
+static outcome add_devices(inquiry *asked) {
+    const session *run = asked->run;
+    if (run->has_gpu && is_wanted(run->given, run->link.found.gpu.arch))
+        TRY(add_device(asked, &run->link.found.gpu, NULL));
+    asked->has_this_gpu = asked->count > 0;
+    if (asked->has_this_gpu && run->given->arch_count == 0) return DONE;
+    const char *why = run->given->estimate ? "--estimate leaves the GPU alone"
+                      : run->has_gpu       ? "the GPU here is another one, or is in another power mode"
+                                           : arena_print(&asked->arena, "%s", run->link.found.detail);
+    device *stored;
+    size_t count;
+    outcome result = store_devices(run->results, run->job, &stored, &count);
+    for (size_t i = 0; i < count && result == DONE; i++)
+        if (is_wanted(run->given, stored[i].arch) && !is_this_gpu(run, &stored[i]))
+            result = add_device(asked, &stored[i], why);
+    free(stored);
+    return result;
+}
+
+static outcome run_winner(session *run, const space *built, const account *of, request_kind kind, reply *answer) {
+    contest held;
+    bool fits = false;
+    *answer = (reply){0};
+    reply_fail(answer, VERDICT_NO_ROOM, "the shape does not fit the GPU's free memory");
+    contest_create(&held, run, built, of->stored.chosen.dims);
+    outcome result = contest_set_problem(&held, &fits);
+    if (result == DONE && fits) result = contest_ask(&held, kind, SLOT_TUNED, &of->stored.chosen.code, answer);
+    contest_destroy(&held);
+    return result;
+}
+
+/* A stored time may come from another day's clocks, so the one held against the ceilings is taken beside them. */
+static outcome time_winners(inquiry *asked, const space *built, device_account *on) {
+    TRY(session_open_gpu(asked->run));
+    TRY(ceilings_measure(&asked->run->link, &on->roof));
+    for (account *of = on->winners; of < on->winners + on->count; of++) {
+        reply answer;
+        TRY(run_winner(asked->run, built, of, ASK_TRIAL, &answer));
+        if (answer.verdict == VERDICT_OK) {
+            of->time_us = answer.time_us;
+            continue;
+        }
+        of->why_untimed = of->why_uncounted = arena_print(&asked->arena, "%s", answer.detail);
+        if (answer.verdict == VERDICT_NO_ROOM) continue;
+        say_error("the stored winner for %s fails: %s", of->shape_text, answer.detail);
+        asked->has_failed_winner = true;
+    }
+    return DONE;
+}
+
+/* In a new worker, which never turns activity tracing on. Whatever goes wrong there costs only the counters, and a
+ * profiler that fails before it has ever worked is not asked again. */
+static void count_winners(inquiry *asked, const space *built, device_account *on) {
+    session *run = asked->run;
+    gpu_close(&run->link);
+    bool is_open = gpu_find(&run->link, run->given->device) == DONE &&
+                   gpu_open(&run->link, run->compilers, &run->given->templates, TIMER_EVENTS) == DONE;
+    const char *refusal = is_open ? NULL : "the process that reads them did not start";
+    bool has_worked = false;
+    for (account *of = on->winners; of < on->winners + on->count; of++) {
+        if (of->why_untimed) continue;
+        of->why_uncounted = refusal;
+        if (refusal) continue;
+        reply answer;
+        if (run_winner(run, built, of, ASK_COUNTERS, &answer) != DONE)
+            reply_fail(&answer, VERDICT_SURROUNDINGS, "the shape could not be set up again");
+        if (answer.verdict == VERDICT_OK) of->counted = answer.counted;
+        else of->why_uncounted = arena_print(&asked->arena, "%s", answer.detail);
+        has_worked |= answer.verdict == VERDICT_OK;
+        if (!has_worked) refusal = of->why_uncounted;
+    }
+}
+
+static outcome measure(inquiry *asked, device_account *on) {
+    space built;
+    TRY(session_build_space(asked->run, &on->gpu, &built));
+    outcome result = time_winners(asked, &built, on);
+    if (result == DONE) count_winners(asked, &built, on);
+    space_destroy(&built);
+    return result;
+}
+
+static outcome report(const inquiry *asked) {
+    const session *run = asked->run;
+    for (size_t i = 0; i < asked->count && wants_table(run->given); i++) {
+        if (i) printf("\n");
+        account_print(run->job, &asked->devices[i]);
+    }
+    json document = {0};
+    json_open(&document, NULL, '{');
+    json_string(&document, "name", run->job->name);
+    account_json(&document, &asked->devices[0]);
+    json_open(&document, "other_devices", '[');
+    for (size_t i = 1; i < asked->count; i++) {
+        json_open(&document, NULL, '{');
+        account_json(&document, &asked->devices[i]);
+        json_close(&document, '}');
+    }
+    json_close(&document, ']');
+    return json_deliver(&document, run->given);
+}
+
+static outcome inquire(inquiry *asked) {
+    session *run = asked->run;
+    const settings *given = run->given;
+    TRY(output_check(given, given->json));
+    TRY(store_open(&run->results, given->db, false));
+    if (!run->results) return complain(FAILED, "there is no store %s; tune first", given->db);
+    if (!given->estimate) TRY(session_find_gpu(run, given->measure));
+    TRY(add_devices(asked));
+    if (asked->count == 0 || (given->measure && !asked->has_this_gpu))
+        return complain(FAILED, "the store %s has no measured winner of this spec%s; tune first", given->db,
+                        given->measure      ? " for this GPU"
+                        : given->arch_count ? " for that architecture"
+                                            : "");
+    for (size_t i = 0; i < given->arch_count; i++) {
+        bool found = false;
+        for (size_t j = 0; j < asked->count; j++) found |= asked->devices[j].gpu.arch == given->archs[i];
+        if (!found) warn("the store has no measured winner for sm_%d", given->archs[i]);
+    }
+    if (asked->has_this_gpu) TRY(measure(asked, &asked->devices[0]));
+    TRY(report(asked));
+    return asked->has_failed_winner ? FAILED : DONE;
+}
+
+static outcome explain(session *run) {
+    inquiry asked = {.run = run};
+    outcome result = inquire(&asked);
+    for (size_t i = 0; i < asked.count; i++) {
+        device_account *on = &asked.devices[i];
+        for (size_t j = 0; j < on->count; j++) variant_destroy(&on->winners[j].stored.chosen.code);
+        free(on->winners);
+    }
+    free(asked.devices);
+    atrt_arena_free(&asked.arena);
+    return result;
+}
+
+static outcome run_explain(const settings *given) { return with_session(given, explain); }
+
+const command explain_command = {
+    .name = "explain",
+    .summary = "Show what each stored winner uses, what limits it, and which knobs mattered",
+    .required = " spec ",
+    .options = " arch db device measure estimate timer timeout jobs templates json ",
+    .examples = "  autotune explain --spec matmul.yaml\n"
+                "  autotune explain --spec matmul.yaml --db orin.db --arch sm_87 --json -\n",
+    .run = run_explain,
+};
