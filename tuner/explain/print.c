@@ -167,7 +167,7 @@ static void print_notes(const device_account *on) {
     if (has_knobs)
         printf(
             "Each other value of a knob shows its best time against the winner's value, and its trials in brackets.\n"
-            "More trials could only lower a loss; ? marks one that rests on fewer than %d.\n",
+            "More trials could only lower a loss; ? marks fewer than %d, with none that changes only that knob.\n",
             ENOUGH_TRIALS);
     if (on->roof.copy_gb_s > 0)
         printf("The roofline is a measured copy of %.0f GB/s and %.1f TFLOP/s of f32 multiply-adds.\n",
