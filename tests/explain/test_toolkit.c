@@ -102,6 +102,9 @@ static const char *name_for(const counter_plan *plan, metric_id id) {
 
 static void real_chips_know_the_metrics(void **state) {
     (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    SKIP_BECAUSE("CUPTI opens its metric library with RTLD_DEEPBIND, which AddressSanitizer refuses");
+#endif
     reply answer = {0};
     counter_plan plan;
     if (!profiler_bind(atrt_library_open("cupti", ATRT_ANY_MAJOR), &answer)) SKIP_BECAUSE("%s", answer.detail);

@@ -25,6 +25,9 @@ static const char *explain_with_stride(int stride) {
 static void counters_match_what_the_kernel_does(void **state) {
     (void)state;
     NEED_GPU();
+#ifdef __SANITIZE_ADDRESS__
+    SKIP_BECAUSE("CUPTI opens its metric library with RTLD_DEEPBIND, which AddressSanitizer refuses");
+#endif
     const double elements = 2.0 * 16777216;
     const char *plain = explain_with_stride(1), *why = json_at(plain, "$.shapes[0].why_no_counters");
     if (strstr(why, "need root") || strstr(why, "was not found") || strstr(why, "this CUPTI has no"))
