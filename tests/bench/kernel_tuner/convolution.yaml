@@ -1,0 +1,30 @@
+# compare.py gives Kernel Tuner this space too, so the constraints must also read as Python.
+name: convolution
+source: convolution.cu
+dims: [rows, cols]
+args:
+  image: {type: f32, size: (rows + 14) * (cols + 14)}
+  weights: {type: f32, size: 225}
+  out: {type: f32, size: rows * cols, role: out}
+tune:
+  BLOCK_X: [16, 32, 48, 64, 80, 96, 112, 128]
+  BLOCK_Y: [1, 2, 4, 8, 16]
+  TILE_X: [1, 2, 3, 4, 5, 6]
+  TILE_Y: [1, 2, 3, 4, 5, 6]
+  PADDING: [0, 1, 2]
+constraints:
+  - 64 <= BLOCK_X * BLOCK_Y <= 512
+  - TILE_X * TILE_Y >= 6
+  - (BLOCK_X * TILE_X + 14 + PADDING) * (BLOCK_Y * TILE_Y + 14) + 225 <= 12288
+launch:
+  entry: convolution
+  grid: ["cdiv(cols, BLOCK_X * TILE_X)", "cdiv(rows, BLOCK_Y * TILE_Y)"]
+  block: [BLOCK_X, BLOCK_Y]
+reference:
+  source: reference.cu
+  entry: convolution_plain
+  grid: ["cdiv(cols, 256)", rows]
+  block: 256
+sum_length: 225
+shapes:
+  - {rows: 2048, cols: 2048}
