@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "runtime/file.h"
+#include "tuner/recorded/gzip.h"
 
 enum { LARGEST_FILE = 1 << 30 };
 
@@ -55,11 +56,16 @@ bool recorded_load(recorded *into, const char *path, diagnostic *error) {
         snprintf(error->message, sizeof error->message, "%s: cannot be read: %s", path, strerror(errno));
         return false;
     }
+    if (is_gzip(bytes, size)) {
+        free(bytes);
+        if (!(bytes = gzip_read(path, LARGEST_FILE, &size, error))) return false;
+    }
     size_t skipped = strncmp(bytes, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
     source_file *file = arena_array(&into->arena, 1, sizeof *file);
     *file = (source_file){path, arena_copy(&into->arena, bytes + skipped, size - skipped), size - skipped};
     free(bytes);
-    return recorded_read_csv(into, file, error) && sort_rows(into, error);
+    bool is_json = file->text[strspn(file->text, " \t\r\n")] == '{' || strcasestr(basename(path), ".json");
+    return (is_json ? recorded_read_t4 : recorded_read_csv)(into, file, error) && sort_rows(into, error);
 }
 
 void recorded_destroy(recorded *loaded) {

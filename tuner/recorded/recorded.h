@@ -32,5 +32,6 @@ int recorded_compare(const char *a, const char *b);
 
 /* The form of every reader. False with a diagnostic when the file is malformed. */
 bool recorded_read_csv(recorded *into, const source_file *file, diagnostic *error);
+bool recorded_read_t4(recorded *into, const source_file *file, diagnostic *error);
 
 #endif

@@ -1,0 +1,31 @@
+#include "tuner/store/listing.h"
+
+#include "tuner/store/records.h"
+
+outcome store_list_trials(store *results, const spec *job, atrt_arena *arena, listed_trial **found, size_t *count) {
+    *found = NULL;
+    *count = 0;
+    if (!results) return DONE;
+    sqlite3_stmt *row = sql_query(
+        results,
+        "SELECT c.spec, d.label, c.shape, t.config, t.status, t.detail, c.nvrtc, c.timer, c.cache, t.at, d.arch,"
+        " c.driver, t.time_us, t.noise, t.samples, t.registers, t.spill_bytes, t.static_shared,"
+        " t.id = max(t.id) OVER (PARTITION BY c.spec, c.device, c.shape, t.config)"
+        " FROM trials t JOIN conditions c ON c.id = t.conditions JOIN devices d ON d.id = c.device"
+        " WHERE c.shape != '' AND (?1 = '' OR (c.spec, c.computes) = (?1, ?2)) ORDER BY t.id",
+        "ss", job ? job->name : "", job ? atrt_hash_print(job->computes).digits : "");
+    while (sql_row(results, row)) {
+        listed_trial *next = APPEND(*found, *count);
+        *next = (listed_trial){.arch = sqlite3_column_int(row, 10),
+                               .driver = sqlite3_column_int(row, 11),
+                               .time_us = sqlite3_column_double(row, 12),
+                               .noise = sqlite3_column_double(row, 13),
+                               .samples = (size_t)sqlite3_column_int64(row, 14),
+                               .used = resources_in_row(row, 15),
+                               .is_latest = sqlite3_column_int(row, 18)};
+        const char **texts[] = {&next->spec,   &next->device, &next->shape, &next->config, &next->status,
+                                &next->detail, &next->nvrtc,  &next->timer, &next->cache,  &next->at};
+        for (int i = 0; i < (int)COUNT(texts); i++) *texts[i] = arena_print(arena, "%s", sql_text(row, i));
+    }
+    return sql_outcome(results);
+}
