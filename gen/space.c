@@ -3,157 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/config.h"
-
-enum { MAX_POINTS = 2000000 };
-
-/* The walk through one strategy's knobs. Each rule is tested as soon as its last knob has a value. */
-typedef struct walk {
-    space *built;
-    size_t strategy_index;
-    const strategy *owner;
-    int *depths;                 /* by rule: the knobs that it needs; past the last knob when it also needs a shape */
-    double below[MAX_KNOBS + 1]; /* configurations under a node at each depth */
-    uint16_t levels[MAX_KNOBS];
-    bindings known;
-    bool *served;            /* by shape */
-    const rule **last_cause; /* by shape: the latest rule in the order of testing to exclude anything for it */
-    int *last_order;
-    diagnostic *error;
-    bool failed;
-} walk;
-
-static void report_fault(walk *w, const rule *faulty, const char *fault, int depth) {
-    text values = {0};
-    for (int i = 0; i < depth && i < (int)w->owner->knob_count; i++) {
-        text_print(&values, "%s%s=", i ? " " : " with ", w->owner->knobs[i].name);
-        value_print(&values, w->built->job, w->known.slots[SLOT_KNOBS + i]);
-    }
-    w->failed = !diagnose(w->error, faulty->holds.at, "%s%s", fault, text_string(&values));
-    text_free(&values);
-}
-
-/* The first rule of this depth that does not hold, or -1. */
-static int first_broken(walk *w, int depth) {
-    for (size_t i = 0; i < w->owner->rule_count; i++) {
-        if (w->depths[i] != depth) continue;
-        const char *fault = NULL;
-        bool holds = atrt_expr_value(w->owner->rules[i].holds.expr, w->known.slots, &fault) != 0;
-        if (fault) report_fault(w, &w->owner->rules[i], fault, depth);
-        if (!holds || fault) return (int)i;
-    }
-    return -1;
-}
-
-static void blame(walk *w, size_t shape_index, int broken) {
-    /* The user's own rule is the one to name, even when a family's is tested later. */
-    bool is_users = w->owner->rules[broken].holds.at.file == w->built->job->shapes[0].at.file;
-    int order = (is_users << 28) + (w->depths[broken] << 20) + broken + 1;
-    if (order <= w->last_order[shape_index]) return;
-    w->last_order[shape_index] = order;
-    w->last_cause[shape_index] = &w->owner->rules[broken];
-}
-
-static void keep_if_any_shape_admits(walk *w) {
-    space *built = w->built;
-    const spec *job = built->job;
-    bool admitted = false;
-    int broken = -1;
-    for (size_t i = 0; i < job->shape_count && !w->failed; i++) {
-        if (admitted && w->served[i]) continue;
-        memcpy(&w->known.slots[ATRT_SLOT_DIMS], job->shapes[i].dims, sizeof job->shapes[i].dims);
-        broken = first_broken(w, (int)w->owner->knob_count + 1);
-        if (broken >= 0) blame(w, i, broken);
-        else admitted = w->served[i] = true;
-    }
-    if (!admitted) {
-        if (broken >= 0) built->pruned[w->strategy_index][broken]++;
-        return;
-    }
-    if (built->count == MAX_POINTS) {
-        w->failed = !diagnose(w->error, w->owner->at,
-                              "the space has more than %d valid configurations\nadd constraints, or list fewer values",
-                              MAX_POINTS);
-        return;
-    }
-    built->valid++;
-    built->points = grow(built->points, built->count, built->width * sizeof *built->points);
-    uint16_t *row = &built->points[built->count++ * built->width];
-    row[0] = (uint16_t)w->strategy_index;
-    memcpy(row + 1, w->levels, w->owner->knob_count * sizeof *row);
-}
-
-static void descend(walk *w, int depth) {
-    int broken = first_broken(w, depth);
-    if (broken >= 0) {
-        w->built->pruned[w->strategy_index][broken] += w->below[depth];
-        for (size_t i = 0; i < w->built->job->shape_count; i++)
-            if (!w->served[i]) blame(w, i, broken);
-    } else if (depth == (int)w->owner->knob_count) {
-        keep_if_any_shape_admits(w);
-    } else {
-        const knob *tuned = &w->owner->knobs[depth];
-        for (size_t level = 0; level < tuned->count && !w->failed; level++) {
-            w->levels[depth] = (uint16_t)level;
-            w->known.slots[SLOT_KNOBS + depth] = tuned->values[level];
-            descend(w, depth + 1);
-        }
-    }
-}
-
-static void walk_strategy(walk *w) {
-    const strategy *owner = w->owner;
-    w->built->pruned[w->strategy_index] = allocate(owner->rule_count, sizeof(double));
-    w->depths = allocate(owner->rule_count, sizeof *w->depths);
-    for (size_t i = 0; i < owner->rule_count; i++) {
-        const atrt_expr *holds = owner->rules[i].holds.expr;
-        int last_knob = atrt_expr_last_slot(holds, SLOT_KNOBS, SLOT_COUNT);
-        bool needs_shape = atrt_expr_last_slot(holds, ATRT_SLOT_DIMS, ATRT_SLOT_ARGS) >= 0;
-        w->depths[i] = needs_shape ? (int)owner->knob_count + 1 : last_knob < 0 ? 0 : last_knob - SLOT_KNOBS + 1;
-    }
-    w->below[owner->knob_count] = 1;
-    for (size_t i = owner->knob_count; i-- > 0;) w->below[i] = w->below[i + 1] * (double)owner->knobs[i].count;
-    w->built->total += w->below[0];
-    descend(w, 0);
-    free(w->depths);
-}
-
-static bool report_empty(const walk *w, size_t shape_index) {
-    const spec *job = w->built->job;
-    const rule *cause = w->last_cause[shape_index];
-    text dims = {0};
-    shape_print(&dims, job, job->shapes[shape_index].dims);
-    diagnose(w->error, cause->holds.at, "no configuration is left for %s on sm_%d after %s '%s'", dims.bytes,
-             w->built->gpu.arch, cause->is_limit ? "the limit of" : "the constraint", cause->holds.text);
-    text_free(&dims);
-    return false;
-}
-
-bool space_build(space *built, const spec *job, const device *gpu, diagnostic *error) {
-    *built = (space){.job = job, .gpu = *gpu, .width = 1, .pruned = allocate(job->strategy_count, sizeof(double *))};
-    for (size_t i = 0; i < job->strategy_count; i++)
-        if (job->strategies[i].knob_count >= built->width) built->width = job->strategies[i].knob_count + 1;
-    walk w = {.built = built,
-              .known = bind_values(gpu, NULL, NULL),
-              .error = error,
-              .served = allocate(job->shape_count, sizeof(bool)),
-              .last_cause = allocate(job->shape_count, sizeof(rule *)),
-              .last_order = allocate(job->shape_count, sizeof(int))};
-    for (; w.strategy_index < job->strategy_count && !w.failed; w.strategy_index++) {
-        w.owner = &job->strategies[w.strategy_index];
-        walk_strategy(&w);
-    }
-    for (size_t i = 0; i < job->shape_count && !w.failed; i++) w.failed = !w.served[i] && !report_empty(&w, i);
-    free(w.served);
-    free(w.last_cause);
-    free(w.last_order);
-    return !w.failed;
-}
-
 void space_destroy(space *built) {
     for (size_t i = 0; built->pruned && i < built->job->strategy_count; i++) free(built->pruned[i]);
     free(built->pruned);
+    free(built->valid_for);
     free(built->points);
+    free(built->index);
     *built = (space){0};
 }
 
@@ -165,28 +20,57 @@ config space_config(const space *built, size_t point) {
     return chosen;
 }
 
-/* Points are in ascending order of their rows. */
-size_t space_find(const space *built, const config *chosen) {
-    const spec *job = built->job;
-    uint16_t wanted[MAX_KNOBS + 1] = {0};
-    if (!chosen->strategy) return SIZE_MAX;
-    while (job->family && wanted[0] < job->strategy_count &&
-           strcmp(job->strategies[wanted[0]].name, chosen->strategy->name) != 0)
-        wanted[0]++;
-    if (wanted[0] == job->strategy_count) return SIZE_MAX;
-    const strategy *owner = &job->strategies[wanted[0]];
-    for (size_t i = 0; i < owner->knob_count; i++)
-        while (wanted[1 + i] < owner->knobs[i].count && owner->knobs[i].values[wanted[1 + i]] != chosen->values[i])
-            wanted[1 + i]++;
-    for (size_t low = 0, high = built->count; low < high;) {
-        size_t middle = low + (high - low) / 2, column = 0;
-        const uint16_t *row = &built->points[middle * built->width];
-        while (column < built->width && row[column] == wanted[column]) column++;
-        if (column == built->width) return middle;
-        if (row[column] < wanted[column]) low = middle + 1;
-        else high = middle;
+/* Where the row's entry is, or would go. */
+static uint32_t *index_slot(const space *built, const uint16_t *row) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < built->width; i++) hash = (hash + row[i] + 1) * 0x9e3779b97f4a7c15;
+    for (size_t slot = hash >> 32;; slot++) {
+        uint32_t *entry = &built->index[slot & (built->index_size - 1)];
+        if (!*entry || memcmp(&built->points[(*entry - 1) * built->width], row, built->width * sizeof *row) == 0)
+            return entry;
     }
-    return SIZE_MAX;
+}
+
+size_t space_add_row(space *built, const uint16_t *row) {
+    if (2 * built->count >= built->index_size) {
+        free(built->index);
+        built->index_size = built->index_size ? 2 * built->index_size : 64;
+        built->index = allocate(built->index_size, sizeof *built->index);
+        for (size_t i = 0; i < built->count; i++)
+            *index_slot(built, &built->points[i * built->width]) = (uint32_t)i + 1;
+    }
+    uint32_t *entry = index_slot(built, row);
+    if (*entry) return *entry - 1;
+    built->points = grow(built->points, built->count, built->width * sizeof *row);
+    memcpy(&built->points[built->count * built->width], row, built->width * sizeof *row);
+    *entry = (uint32_t)++built->count;
+    return *entry - 1;
+}
+
+/* `row` comes zeroed. False when the spec does not list the strategy, or one of the values. */
+static bool find_row(const spec *job, const config *chosen, uint16_t *row) {
+    if (!chosen->strategy) return false;
+    while (job->family && row[0] < job->strategy_count &&
+           strcmp(job->strategies[row[0]].name, chosen->strategy->name) != 0)
+        row[0]++;
+    if (row[0] == job->strategy_count) return false;
+    const strategy *owner = &job->strategies[row[0]];
+    for (size_t i = 0; i < owner->knob_count; i++) {
+        const knob *tuned = &owner->knobs[i];
+        while (row[1 + i] < tuned->count && tuned->values[row[1 + i]] != chosen->values[i]) row[1 + i]++;
+        if (row[1 + i] == tuned->count) return false;
+    }
+    return true;
+}
+
+size_t space_find(const space *built, const config *chosen) {
+    uint16_t row[1 + MAX_KNOBS] = {0};
+    return built->count && find_row(built->job, chosen, row) ? (size_t)*index_slot(built, row) - 1 : SIZE_MAX;
+}
+
+size_t space_add(space *built, const config *chosen) {
+    uint16_t row[1 + MAX_KNOBS] = {0};
+    return find_row(built->job, chosen, row) ? space_add_row(built, row) : SIZE_MAX;
 }
 
 bool config_admits(const config *chosen, const device *gpu, const int64_t *dims) {
@@ -194,15 +78,6 @@ bool config_admits(const config *chosen, const device *gpu, const int64_t *dims)
     for (size_t i = 0; i < chosen->strategy->rule_count; i++)
         if (!formula_value(&chosen->strategy->rules[i].holds, &known, 0)) return false;
     return true;
-}
-
-double space_count_for(const space *built, const int64_t *dims) {
-    double count = 0;
-    for (size_t point = 0; point < built->count; point++) {
-        config chosen = space_config(built, point);
-        count += config_admits(&chosen, &built->gpu, dims);
-    }
-    return count;
 }
 
 double config_cost(const config *chosen, const device *gpu, const int64_t *dims) {

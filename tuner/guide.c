@@ -7,6 +7,8 @@
 #include "gen/config.h"
 #include "gen/expand.h"
 
+enum { PROBES = 8, LEADERS = 8, SHORT_LIST = 16, LEAPS = 128 };
+
 /* A knob of the search: all the strategies' knobs of one name. The first column is the strategy itself. */
 typedef struct column {
     const char *name;
@@ -30,6 +32,9 @@ struct guide {
     size_t column_count;
     placement *placements; /* by strategy */
     uint16_t *row;         /* room for one */
+    size_t spare;
+    double leading_us[LEADERS];
+    unsigned short random[3];
 };
 
 /* Stands for a knob that a strategy does not have. */
@@ -80,7 +85,6 @@ static search_knob *lay_out_columns(guide *g) {
 
 /* Finds the knobs that reach the compiler, by changing each in turn. A wrong guess only misjudges an effort. */
 static void probe(const guide *g, const config *chosen, placement *placed) {
-    enum { PROBES = 8 };
     const contest *held = g->held;
     atrt_arena arena = {0};
     atrt_source own = expand_source(&arena, held->run->job, chosen, &held->built->gpu);
@@ -125,20 +129,90 @@ static bool is_cached(void *context, size_t entrant) {
 
 guide *guide_create(contest *held, search **state) {
     guide *g = allocate(1, sizeof *g);
-    g->held = held;
+    uint64_t seed = held->run->given->seed;
+    *g = (guide){.held = held,
+                 .random = {(unsigned short)(seed >> 32), (unsigned short)(seed >> 16), (unsigned short)seed}};
+    for (size_t i = 0; i < LEADERS; i++) g->leading_us[i] = INFINITY;
     search_space layout = {.knobs = lay_out_columns(g), .has_default = true, .is_compiled = is_cached, .context = held};
     layout.knob_count = g->column_count;
     g->row = arena_array(&g->arena, g->column_count, sizeof *g->row);
-    *state = g->state = search_create(held->run->given->strategy, &layout, held->run->given->seed);
+    *state = g->state = search_create(held->run->given->strategy, &layout, seed);
     for (size_t entrant = 0; entrant < held->count; entrant++) add_entrant(g, entrant);
     return g;
 }
 
-void guide_destroy(guide *made) {
-    search_destroy(made->state);
-    for (size_t i = 0; i < made->column_count; i++) free(made->columns[i].values);
-    free(made->columns);
-    free(made->placements);
-    atrt_arena_free(&made->arena);
-    free(made);
+void guide_destroy(guide *g) {
+    search_destroy(g->state);
+    for (size_t i = 0; i < g->column_count; i++) free(g->columns[i].values);
+    free(g->columns);
+    free(g->placements);
+    atrt_arena_free(&g->arena);
+    free(g);
+}
+
+/* Room for as many more entrants as there are spare. */
+static void widen_contest(guide *g) {
+    contest *held = g->held;
+    g->spare = 1024 + held->count / 8;
+    held->points = must(reallocarray(held->points, held->count + g->spare, sizeof *held->points));
+    held->standings = must(reallocarray(held->standings, held->count + g->spare, sizeof *held->standings));
+    held->entrants = must(reallocarray(held->entrants, held->built->count + g->spare, sizeof *held->entrants));
+}
+
+size_t guide_entrant(guide *g, const config *chosen) {
+    contest *held = g->held;
+    const space *built = held->built;
+    if (!built->is_sample || space_find(built, chosen) != SIZE_MAX) return contest_entrant(held, chosen);
+    if (!config_admits(chosen, &built->gpu, held->dims)) return NO_POINT;
+    if (g->spare == 0) widen_contest(g);
+    /* The one change that a contest makes to its space. Later shapes find the point there. */
+    size_t point = space_add((space *)built, chosen), entrant = held->count;
+    if (point == SIZE_MAX) return NO_POINT;
+    g->spare--;
+    held->count++;
+    held->points[entrant] = point;
+    held->standings[entrant] = (standing){0};
+    held->entrants[point] = entrant;
+    add_entrant(g, entrant);
+    return entrant;
+}
+
+static size_t random_below(guide *g, size_t end) { return (size_t)(erand48(g->random) * (double)end); }
+
+/* Every change of one knob; in a long list, the closest values and some others. Constraints may tie knobs together,
+ * so some changes of two or three follow. */
+static void add_neighbours(guide *g, size_t entrant) {
+    const contest *held = g->held;
+    config centre = contest_config(held, entrant);
+    const strategy *owner = centre.strategy;
+    for (size_t i = 0; i < owner->knob_count; i++) {
+        const knob *tuned = &owner->knobs[i];
+        size_t own = held->built->points[held->points[entrant] * held->built->width + 1 + i];
+        config changed = centre;
+        for (size_t level = 0; level < tuned->count; level++) {
+            changed.values[i] = tuned->values[level];
+            if ((level + 2 >= own && level <= own + 2) || random_below(g, tuned->count) < SHORT_LIST)
+                guide_entrant(g, &changed);
+        }
+    }
+    for (size_t i = 0; i < LEAPS && owner->knob_count; i++) {
+        config changed = centre;
+        for (size_t k = 0; k < 2 + i % 2; k++) {
+            size_t moved = random_below(g, owner->knob_count);
+            changed.values[moved] = owner->knobs[moved].values[random_below(g, owner->knobs[moved].count)];
+        }
+        guide_entrant(g, &changed);
+    }
+}
+
+void guide_observe(guide *g, size_t entrant) {
+    const contest *held = g->held;
+    double time_us = held->standings[entrant].time_us, *slowest = g->leading_us;
+    search_observe(g->state, entrant, time_us);
+    if (!held->built->is_sample || time_us == 0 || !search_learns(g->state)) return;
+    for (size_t i = 1; i < LEADERS; i++)
+        if (g->leading_us[i] > *slowest) slowest = &g->leading_us[i];
+    if (time_us >= *slowest) return;
+    *slowest = time_us;
+    add_neighbours(g, entrant);
 }

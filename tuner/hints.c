@@ -25,6 +25,7 @@ typedef struct sighting {
 
 typedef struct reading {
     const contest *held;
+    guide *guide;
     const relative *where;
     device gpu;
     sighting *seen;
@@ -63,7 +64,7 @@ static void note_sighting(void *context, const trial *stored) {
     reading *r = context;
     config chosen;
     size_t entrant =
-        config_parse(r->held->run->job, stored->config, &chosen) ? contest_entrant(r->held, &chosen) : NO_POINT;
+        config_parse(r->held->run->job, stored->config, &chosen) ? guide_entrant(r->guide, &chosen) : NO_POINT;
     if (entrant == NO_POINT) return;
     double time_us = stored->verdict == VERDICT_OK && stored->time_us > 0 ? stored->time_us : (double)INFINITY;
     double estimate = fmax(1, config_cost(&chosen, &r->gpu, r->where->dims));
@@ -85,9 +86,9 @@ static void pass_on(reading *r, double weight, size_t leaders, search *state) {
     }
 }
 
-static outcome read_source(const contest *held, const source *from, size_t leaders, search *state) {
+static outcome read_source(const contest *held, guide *g, const source *from, size_t leaders, search *state) {
     const relative *where = &from->where;
-    reading r = {.held = held, .where = where, .gpu = held->built->gpu};
+    reading r = {.held = held, .guide = g, .where = where, .gpu = held->built->gpu};
     if ((where->arch != r.gpu.arch || where->sms != r.gpu.sms) && where->sms > 0)
         r.gpu = device_scaled(where->arch, where->sms);
     if (where->clock_mhz > 0) r.gpu.clock_mhz = where->clock_mhz;
@@ -97,7 +98,7 @@ static outcome read_source(const contest *held, const source *from, size_t leade
     return result;
 }
 
-outcome add_hints(const contest *held, search *state) {
+outcome add_hints(const contest *held, guide *g, search *state) {
     relative *found;
     size_t count;
     outcome result = store_relatives(held->run->results, held->conditions_id, &found, &count);
@@ -105,7 +106,7 @@ outcome add_hints(const contest *held, search *state) {
     for (size_t i = 0; i < count; i++) sources[i] = (source){found[i], distance_to(held, &found[i]), i};
     qsort(sources, count, sizeof *sources, by_distance);
     for (size_t i = 0; i < count && i < MOST_RELATIVES && result == DONE; i++)
-        result = read_source(held, &sources[i], i == 0 ? LEADERS : 1, state);
+        result = read_source(held, g, &sources[i], i == 0 ? LEADERS : 1, state);
     free(sources);
     free(found);
     return result;

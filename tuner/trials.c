@@ -32,11 +32,11 @@ static void take_up(void *context, const trial *stored) {
     if (!config_parse(job, stored->config, &chosen) ||
         strcmp(stored->code, held->codes[chosen.strategy - job->strategies].digits) != 0)
         return;
-    size_t entrant = contest_entrant(held, &chosen);
+    size_t entrant = guide_entrant(s->guide, &chosen);
     bool gets_longer = stored->verdict == VERDICT_TIMEOUT && held->run->given->timeout_s > stored->limit_s;
     if (entrant == NO_POINT || gets_longer || (stored->verdict == VERDICT_OK && !(stored->time_us > 0))) return;
     contest_note(held, entrant, stored->verdict, stored->time_us);
-    search_observe(s->state, entrant, held->standings[entrant].time_us);
+    guide_observe(s->guide, entrant);
 }
 
 static bool has_budget(const settings *given) { return given->budget_s > 0 || given->max_evals > 0; }
@@ -51,7 +51,7 @@ static size_t allowance(const searcher *s) {
 
 static search_end why_end(const searcher *s) {
     const contest *held = s->held;
-    if (held->known == held->count) return END_EXHAUSTED;
+    if (held->known == held->count) return held->built->is_sample ? END_CONVERGED : END_EXHAUSTED;
     if (allowance(s) == 0) return has_budget(held->run->given) ? END_EVALUATIONS : END_CONVERGED;
     return held->deadline > 0 && now() > held->deadline && held->best != NO_POINT ? END_BUDGET : END_NONE;
 }
@@ -100,7 +100,7 @@ static outcome evaluate(searcher *s, proposal ready) {
     } else {
         result = complain(FAILED, "the GPU keeps failing: %s", answer.detail);
     }
-    search_observe(s->state, ready.entrant, held->standings[ready.entrant].time_us);
+    guide_observe(s->guide, ready.entrant);
     return result;
 }
 
@@ -148,7 +148,7 @@ outcome contest_search(contest *held, search_record *ended) {
     s.window = allocate(s.capacity, sizeof *s.window);
 
     outcome result = store_each_trial(run->results, held->conditions_id, take_up, &s);
-    if (result == DONE && ended->end == END_NONE) result = add_hints(held, s.state);
+    if (result == DONE && ended->end == END_NONE) result = add_hints(held, s.guide, s.state);
     if (result == DONE && ended->end == END_NONE) {
         result = run_trials(&s, &ended->end);
         ended->evaluations = held->known;

@@ -42,7 +42,7 @@ static void list_shapes(const space *built, json *to, grid *cells) {
     const spec *job = built->job;
     json_open(to, "shapes", '[');
     for (size_t i = 0; i < job->shape_count; i++) {
-        double valid = space_count_for(built, job->shapes[i].dims);
+        double valid = built->valid_for[i];
         text label = {0};
         shape_print(&label, job, job->shapes[i].dims);
         json_open(to, NULL, '{');
@@ -85,14 +85,21 @@ static void describe(const session *run, const space *built, json *to) {
     json_open(to, "space", '{');
     json_number(to, "total", built->total);
     json_number(to, "valid", built->valid);
+    json_bool(to, "estimated", built->is_estimate);
+    json_number(to, "listed", (double)built->count);
     json_close(to, '}');
     list_shapes(built, to, &cells);
     list_pruning(built, to, &cells);
     if (wants_table(run->given))
-        printf("%s for sm_%d: %.0f of %.0f configurations are valid\n", job->name, built->gpu.arch, built->valid,
-               built->total);
+        printf("%s for sm_%d: %s%.0f of %.0f configurations are valid\n", job->name, built->gpu.arch,
+               built->is_estimate ? "about " : "", built->valid, built->total);
     else cells.count = 0;
     grid_print(&cells);
+    if (!wants_table(run->given)) return;
+    if (built->is_estimate)
+        printf("The space is too large to count: these figures are estimates, from random draws.\n");
+    if (built->is_sample)
+        printf("A search starts from a sample of %zu, and adds neighbours of the fastest.\n", built->count);
 }
 
 static outcome check_arch(session *run, int arch, json *to) {

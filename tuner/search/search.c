@@ -71,6 +71,8 @@ void search_destroy(search *state) {
     free(state);
 }
 
+bool search_learns(const search *state) { return state->strategy->propose == surrogate_propose; }
+
 static build_slot *find_build(const search *state, uint64_t build) {
     size_t slot = scramble(build) % state->build_slots;
     while (state->builds[slot].first_plus_one && state->builds[slot].build != build)
@@ -142,6 +144,6 @@ void search_observe(search *state, size_t point, double time) {
 size_t search_patience(const search *state) {
     size_t left = state->count - state->observed_count;
     if (!state->strategy->gives_up || state->best == NO_POINT) return left;
-    bool is_guided = state->strategy->propose == surrogate_propose && state->points[0].cost > 0;
+    bool is_guided = search_learns(state) && state->points[0].cost > 0;
     return (size_t)fmin((double)left, fmax(0, ceil((is_guided ? GUIDED_PATIENCE : PATIENCE) - state->fruitless)));
 }

@@ -39,6 +39,9 @@ extern const char default_search_strategy[];
 search *search_create(const char *strategy, const search_space *shape, uint64_t seed);
 void search_destroy(search *state);
 
+/* Whether results steer its proposals. Only then is it worth adding points near the fast ones. */
+bool search_learns(const search *state);
+
 /* Adds the next point, at any time; they count from 0. `levels` has one for each knob. `cost` is an estimate of its
  * time in any unit, or 0. Points with the same `build` share their compiled code. `ranked` keeps this order. */
 void search_add(search *state, const uint16_t *levels, double cost, uint64_t build);
