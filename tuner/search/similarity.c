@@ -7,9 +7,9 @@ enum { LEARNING_STEPS = 10, USUAL_KNOBS = 7 };
 
 /* The priors: the usual weight of each kind of facet among USUAL_KNOBS knobs, and how far, in logarithms, a weight
  * tends to be from that. A switch has only its label. */
-static const double label_weight = 0.15, switch_weight = 0.25, rank_weight = 0.8, roundness_weight = 0.1;
-static const double weight_spread = 1, usual_noise = 0.01;
-static const double least_noise = 0.001, usual_deviation = 0.15, prior_count = 2;
+static const double label_weight = 0.08, switch_weight = 0.25, rank_weight = 0.8, roundness_weight = 0.1;
+static const double weight_spread = 1.5, usual_noise = 0.01;
+static const double least_noise = 0.001, usual_deviation = 0.25, prior_count = 2;
 /* The variances of the common level and of each trend's factor, as shares of the variance of the process. */
 static const float level_variance = 1, trend_variance = 4;
 

@@ -17,9 +17,11 @@ enum {
     MOST_PENDING_ROWS = 48,
     CANDIDATES_TIMES_ROWS = 1500000,
     FAVOURITES = 8,     /* the fastest points, whose neighbours are always candidates */
-    CACHE_QUESTIONS = 4 /* for one proposal */
+    CACHE_QUESTIONS = 8 /* for one proposal */
 };
-static const double worth_when_compiled = 4;
+static const double worth_when_compiled = 4, share_below_median = 0.25;
+/* The process is too sure of itself: it takes its fitted weights for true, and sees the slow half compressed. */
+static const double doubt = 2;
 
 typedef struct surrogate {
     similarity alike;
@@ -31,7 +33,7 @@ typedef struct surrogate {
     bool *is_candidate;
     size_t points_seen, taken_seen, best_seen, next_hint;
     size_t learned_at, rebuild_at; /* in observations */
-    double floor;                  /* of speeds */
+    double median;                 /* of the merits */
 } surrogate;
 
 typedef struct ranked {
@@ -71,23 +73,26 @@ static const float *locate(const search *state, size_t point, float *into) {
     return into;
 }
 
-static double speed_of(const search *state, size_t point) {
-    double time = state->points[point].time;
-    return time > 0 ? state->points[state->best].time / time : 0;
+/* 1 for the best so far and 0 for a failure. The square spreads out the fast points, which are the ones that matter. */
+static double merit_of(const search *state, size_t point) {
+    double time = state->points[point].time, speed = time > 0 ? state->points[state->best].time / time : 0;
+    return speed * speed;
 }
 
 /* What the process models. How slow the slow points are says little of where the fast ones lie, and a failure next to
- * a fast point would be a cliff, so all speeds below a floor count alike. */
+ * a fast point would be a cliff, so differences below the median count for less. */
 static double residual(const search *state, size_t point) {
     if (state->points[point].progress != POINT_OBSERVED) return NAN;
-    return fmax(speed_of(state, point), state->model->floor) - trends_expect(&state->model->expected, point);
+    double merit = merit_of(state, point), median = state->model->median;
+    if (merit < median) merit = median - share_below_median * (median - merit);
+    return merit - trends_expect(&state->model->expected, point);
 }
 
 /* The observed points, fastest first; to be freed. */
 static ranked *rank_observed(const search *state) {
     ranked *order = allocate(state->observed_count, sizeof *order);
     for (size_t i = 0; i < state->observed_count; i++)
-        order[i] = (ranked){-speed_of(state, state->observed[i]), state->observed[i]};
+        order[i] = (ranked){-merit_of(state, state->observed[i]), state->observed[i]};
     qsort(order, state->observed_count, sizeof *order, by_key);
     return order;
 }
@@ -170,7 +175,7 @@ static void rebuild(search *state) {
     surrogate *model = state->model;
     size_t observed = state->observed_count, chosen[KEPT_ROWS];
     ranked *order = rank_observed(state);
-    model->floor = observed ? -order[(observed - 1) * 3 / 4].key : 0;
+    model->median = observed ? -order[(observed - 1) / 2].key : 0;
     if (observed >= RANDOM_STARTS && observed >= model->learned_at + model->learned_at / 5) learn(state, order);
 
     size_t count = choose_rows(state, order, KEPT_ROWS, chosen), interval = 4 + count / 5;
@@ -247,8 +252,8 @@ static size_t most_promising(search *state) {
     for (size_t i = 0; i < model->candidate_count; i++) {
         size_t point = model->candidates[i];
         double mean = beliefs[i].mean + trends_expect(&model->expected, point) - target;
-        double gain =
-            expected_improvement(mean, beliefs[i].variance, list[CACHE_QUESTIONS - 1].key / worth_when_compiled);
+        double gain = expected_improvement(mean, doubt * beliefs[i].variance,
+                                           list[CACHE_QUESTIONS - 1].key / worth_when_compiled);
         if (gain <= 0 || state->points[point].progress != POINT_OPEN) continue;
         shortlist(list,
                   (ranked){*readiness_of(state, point) == BUILD_READY ? worth_when_compiled * gain : gain, point});
