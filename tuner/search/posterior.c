@@ -95,9 +95,7 @@ static void catch_up(const posterior *process, block *behind) {
     behind->rows_done = process->all.count;
 }
 
-/* Gives each row's factor in the mean, as if the rows without values had the values that the others predict for them.
- * Returns the variance of the process. */
-static double weigh_rows(posterior *process, const double *values, float *factors) {
+static void note_values(posterior *process, const double *values) {
     size_t width = process->alike->width, rows = process->all.count;
     cholesky *valued = &process->valued;
     for (size_t row = 0; row < rows; row++) {
@@ -107,6 +105,12 @@ static double weigh_rows(posterior *process, const double *values, float *factor
         memcpy(&process->valued_rows[valued->count * width], &process->rows[row * width], width * sizeof(float));
         similarity_extend(process->alike, valued, process->valued_rows);
     }
+}
+
+/* Gives each row's factor in the mean, as if the rows without values had the values that the others predict for them.
+ * Returns the variance of the process. */
+static double weigh_rows(const posterior *process, const double *values, float *factors) {
+    const cholesky *valued = &process->valued;
     double solved[MAX_ROWS], sums[MAX_ROWS] = {0}, squares = 0;
     for (size_t i = 0; i < valued->count; i++) solved[i] = values[process->valued_order[i]];
     cholesky_solve(valued, solved);
@@ -115,20 +119,27 @@ static double weigh_rows(posterior *process, const double *values, float *factor
         squares += solved[i] * values[row];
         for (size_t k = 0; k <= row; k++) sums[k] += process->all.rows[row][k] * solved[i];
     }
-    for (size_t row = 0; row < rows; row++) factors[row] = (float)sums[row];
+    for (size_t row = 0; row < process->all.count; row++) factors[row] = (float)sums[row];
     return similarity_scale(squares, valued->count);
 }
 
-const belief *posterior_update(posterior *process, const double *values) {
-    float factors[MAX_ROWS], scale = (float)weigh_rows(process, values, factors);
+const belief *posterior_update(posterior *process, const double *values, const double *failures) {
+    size_t rows = process->all.count, risky_rows = 0;
+    for (size_t row = 0; row < rows; row++)
+        if (failures[row] > 0) risky_rows = rows;
+    note_values(process, values);
+    float factors[MAX_ROWS], risk_factors[MAX_ROWS], scale = (float)weigh_rows(process, values, factors);
+    weigh_rows(process, failures, risk_factors);
     for (size_t i = 0; i < process->block_count; i++) {
         block *next = &process->blocks[i];
         catch_up(process, next);
-        batch mean = combine(next->columns + process->alike->width, factors, process->all.count);
+        batch mean = combine(next->columns + process->alike->width, factors, rows);
+        batch risk = combine(next->columns + process->alike->width, risk_factors, risky_rows);
         for (size_t lane = 0; lane < BATCH; lane++) {
             float variance = next->variance.quads[lane / 4][lane % 4];
             process->beliefs[i * BATCH + lane] =
-                (belief){mean.quads[lane / 4][lane % 4], scale * (variance > 1e-6f ? variance : 1e-6f)};
+                (belief){mean.quads[lane / 4][lane % 4], scale * (variance > 1e-6f ? variance : 1e-6f),
+                         risk.quads[lane / 4][lane % 4]};
         }
     }
     return process->beliefs;

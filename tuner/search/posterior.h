@@ -9,6 +9,7 @@ typedef struct posterior posterior;
 
 typedef struct belief {
     float mean, variance;
+    float risk; /* of a failure: roughly from 0 to 1 */
 } belief;
 
 /* `alike` must not change while it lives. `most_rows` is at most MAX_ROWS. */
@@ -19,8 +20,8 @@ void posterior_destroy(posterior *process);
 void posterior_add_row(posterior *process, const float *point);
 void posterior_add_candidate(posterior *process, const float *point);
 
-/* `values` has one for each row, NAN while it is not in. Gives a belief for each candidate, valid until the next call.
- */
-const belief *posterior_update(posterior *process, const double *values);
+/* Both arrays have one for each row. A value is NAN while it is not in, and a failure is 1 or 0. Gives a belief for
+ * each candidate, valid until the next call. */
+const belief *posterior_update(posterior *process, const double *values, const double *failures);
 
 #endif

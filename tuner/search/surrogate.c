@@ -19,9 +19,11 @@ enum {
     FAVOURITES = 8,     /* the fastest points, whose neighbours are always candidates */
     CACHE_QUESTIONS = 8 /* for one proposal */
 };
-static const double worth_when_compiled = 4, share_below_median = 0.25;
+static const double worth_when_compiled = 4, share_below_median = 0.25, least_chance = 0.01;
 /* The process is too sure of itself: it takes its fitted weights for true, and sees the slow half compressed. */
 static const double doubt = 2;
+/* Once no point promises even this, the fastest-looking go next, and not the remotest corners. */
+static const double negligible_gain = 1e-6;
 
 typedef struct surrogate {
     similarity alike;
@@ -229,6 +231,13 @@ static double expected_improvement(double mean, double variance, double least) {
     return mean * erfc(-mean / deviation * M_SQRT1_2) / 2 + deviation * peak * exp(-square / 2);
 }
 
+/* Late in a search, expected improvements differ by orders of magnitude, and the bare chance of passing would not
+ * keep it out of a region that fails. */
+static double caution(double risk) {
+    double chance = fmax(least_chance, fmin(1, 1 - risk));
+    return chance * chance * chance;
+}
+
 /* Keeps the list sorted by falling key. */
 static void shortlist(ranked list[CACHE_QUESTIONS], ranked entry) {
     for (size_t i = CACHE_QUESTIONS; i-- > 0 && entry.key > list[i].key;) {
@@ -239,9 +248,12 @@ static void shortlist(ranked list[CACHE_QUESTIONS], ranked entry) {
 
 static size_t most_promising(search *state) {
     surrogate *model = state->model;
-    double values[MAX_ROWS], target = 1;
-    for (size_t i = 0; i < model->row_count; i++) values[i] = residual(state, model->rows[i]);
-    const belief *beliefs = posterior_update(model->process, values);
+    double values[MAX_ROWS], failures[MAX_ROWS], target = 1;
+    for (size_t i = 0; i < model->row_count; i++) {
+        values[i] = residual(state, model->rows[i]);
+        failures[i] = !isnan(values[i]) && state->points[model->rows[i]].time == 0;
+    }
+    const belief *beliefs = posterior_update(model->process, values, failures);
     /* A pending point is taken to deliver what is expected of it, or a batch would crowd around one hope. */
     for (size_t i = 0; i < model->candidate_count && state->taken_count > state->observed_count; i++)
         if (state->points[model->candidates[i]].progress == POINT_PENDING)
@@ -254,7 +266,9 @@ static size_t most_promising(search *state) {
         double mean = beliefs[i].mean + trends_expect(&model->expected, point) - target;
         double gain = expected_improvement(mean, doubt * beliefs[i].variance,
                                            list[CACHE_QUESTIONS - 1].key / worth_when_compiled);
+        gain += negligible_gain * (mean + target);
         if (gain <= 0 || state->points[point].progress != POINT_OPEN) continue;
+        gain *= caution(beliefs[i].risk);
         shortlist(list,
                   (ranked){*readiness_of(state, point) == BUILD_READY ? worth_when_compiled * gain : gain, point});
     }
