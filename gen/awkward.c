@@ -22,27 +22,30 @@ static bool is_usable(const spec *job, const config *chosen, const device *gpu, 
            (job->reference_kind != REFERENCE_CONFIG || config_admits(&job->reference, gpu, dims));
 }
 
-/* Rounds up to multiples of 1, 2, 4 and so on, and then of each knob, until the constraints hold. With `dim` past the
- * last, all dimensions move together, for constraints that tie them. */
+/* Rounds up to the nearest multiple, of a power of two or of a knob, for which the constraints hold. With `dim` past
+ * the last, all dimensions move together, for constraints that tie them. */
 static bool move_towards(const spec *job, const config *chosen, const device *gpu, size_t dim, int64_t wanted,
                          int64_t *dims) {
     size_t powers = (size_t)__builtin_ctz(LARGEST_FACTOR);
+    int64_t nearest = INT64_MAX, start[ATRT_MAX_DIMS];
+    memcpy(start, dims, sizeof start);
     for (size_t attempt = 0; attempt < powers + chosen->strategy->knob_count; attempt++) {
         int64_t factor = attempt < powers ? (int64_t)1 << attempt : chosen->values[attempt - powers],
                 moved[ATRT_MAX_DIMS];
         if (factor < 1 || factor > LARGEST_FACTOR) continue;
-        memcpy(moved, dims, sizeof moved);
-        bool too_far = false;
+        memcpy(moved, start, sizeof moved);
+        int64_t size = (wanted + factor - 1) / factor * factor;
+        bool too_far = size >= nearest;
         for (size_t i = 0; i < job->dim_count; i++) {
             if (i != dim && dim < job->dim_count) continue;
-            moved[i] = (wanted + factor - 1) / factor * factor;
-            too_far |= moved[i] > 2 * wanted && moved[i] > dims[i];
+            moved[i] = size;
+            too_far |= size > 2 * wanted && size > start[i];
         }
         if (too_far || !is_usable(job, chosen, gpu, moved)) continue;
         memcpy(dims, moved, sizeof moved);
-        return true;
+        nearest = size;
     }
-    return false;
+    return nearest != INT64_MAX;
 }
 
 static int64_t largest_buffer(const spec *job, const int64_t *dims) {

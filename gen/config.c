@@ -61,12 +61,13 @@ bool config_parse(const spec *job, const char *written, config *chosen) {
         for (size_t i = 0; i < job->strategy_count; i++)
             if (strcmp(job->strategies[i].name, found.value) == 0) chosen->strategy = &job->strategies[i];
     if (!chosen->strategy) return false;
-    size_t count = 0;
-    for (; next_pair(&written, &found); count++) {
+    uint64_t named = 0;
+    while (next_pair(&written, &found)) {
         int index = knob_index(chosen->strategy, found.name);
         if (index < 0 || !value_parse(job, found.value, &chosen->values[index])) return false;
+        named |= (uint64_t)1 << index;
     }
-    return count == chosen->strategy->knob_count;
+    return named == ((uint64_t)1 << chosen->strategy->knob_count) - 1;
 }
 
 bool config_relax(const config *chosen, config *relaxed) {

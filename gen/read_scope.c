@@ -162,6 +162,9 @@ double read_real(reader *r, const node *value, const char *what) {
     strtod(written, &end);
     atrt_syntax_error error;
     if (!*end || !atrt_expr_parse(r->load.arena, written, resolve, r, &error)) return as_real(&r->load, value, what);
+    if (strchr(written, '/'))
+        refuse(&r->load, value->at,
+               "in %s: '/' divides whole numbers, and would drop the fraction\nwrite a decimal, as in 0.25", what);
     int64_t number = read_constant(r, value, what);
     const char *word = value_word(r->job, number);
     return word ? as_real(&r->load, &(node){.at = value->at, .text = word}, what) : (double)number;

@@ -170,22 +170,21 @@ static bool write_recipe(writer *w, const atrt_source *source) {
     return true;
 }
 
-/* NVRTC reports a name that it cannot find as an error on line n of a file of its own, with a line for each name. */
-static bool blame_name(const writer *w, const char *errors) {
-    static const char file[] = "__nv_name_map:";
-    if (strncmp(errors, file, strlen(file)) != 0) return false;
-    const char *cause = strstr(errors, "error: ");
-    cause = cause ? cause + strlen("error: ") : errors;
-    long line = strtol(errors + strlen(file), NULL, 10);
-    int length = (int)strcspn(cause, "\n");
+/* NVRTC reports a name that it cannot find as an error in a file of its own, and quotes its line there. `names` has the
+ * kernels and then the symbols. */
+static bool blame_name(writer *w, const char *errors, const char *names) {
+    static const char file[] = "__nv_name_map:", quote[] = "#pragma nv_mangled_name ";
+    const char *cause = strstr(errors, "error: "), *quoted = strstr(errors, quote);
+    if (strncmp(errors, file, strlen(file)) != 0 || !cause || !quoted) return false;
+    cause = line_at(&w->arena, cause + strlen("error: "), 0);
+    quoted = line_at(&w->arena, quoted + strlen(quote), 0);
+    size_t index = 0;
     for (const step *next = w->owner->steps; next < w->owner->steps + w->owner->step_count; next++)
-        if (next->entry && strncmp(next->entry, "_Z", 2) != 0 && --line == 0)
-            return !diagnose(w->error, next->entry_at, "the source has no kernel '%s': %.*s", next->entry, length,
-                             cause);
+        if (next->entry && strcmp(line_at(&w->arena, names, index++), quoted) == 0)
+            return !diagnose(w->error, next->entry_at, "the source has no kernel '%s': %s", quoted, cause);
     for (const argument *arg = w->job->args; arg < w->job->args + w->job->arg_count; arg++)
-        if (arg->symbol && --line == 0)
-            return !diagnose(w->error, arg->at, "the source has no __constant__ variable '%s': %.*s", arg->symbol,
-                             length, cause);
+        if (arg->symbol && strcmp(line_at(&w->arena, names, index++), quoted) == 0)
+            return !diagnose(w->error, arg->at, "the source has no __constant__ variable '%s': %s", arg->symbol, cause);
     return false;
 }
 
@@ -204,13 +203,14 @@ static bool blame_snippet(const writer *w, const char *errors) {
     return false;
 }
 
-static variant_outcome explain_failure(const writer *w) {
+static variant_outcome explain_failure(writer *w, const config *chosen, const device *gpu) {
     text errors = {0};
     compiled_errors(&errors, w->build, 12);
-    bool is_specs_fault = blame_name(w, text_string(&errors)) ||
+    bool is_specs_fault = blame_name(w, text_string(&errors), expand_source(&w->arena, w->job, chosen, gpu).names) ||
                           (w->owner == w->job->reference.strategy && blame_snippet(w, text_string(&errors)));
     if (!is_specs_fault) snprintf(w->error->message, sizeof w->error->message, "%s", text_string(&errors));
     text_free(&errors);
+    atrt_arena_free(&w->arena);
     return is_specs_fault ? VARIANT_BAD_SPEC : VARIANT_UNUSABLE;
 }
 
@@ -219,7 +219,7 @@ variant_outcome variant_create(variant *made, const spec *job, const config *cho
     writer w = {
         .job = job, .owner = chosen->strategy, .build = build, .known = bind_values(gpu, chosen, NULL), .error = error};
     *made = (variant){.used = compiled_resources(build)};
-    if (build->sizes[ATRT_PART_CUBIN] == 0) return explain_failure(&w);
+    if (build->sizes[ATRT_PART_CUBIN] == 0) return explain_failure(&w, chosen, gpu);
     /* NVRTC 12 lets this through, and the driver then refuses the kernel. */
     if (made->used.static_shared > STATIC_SHARED_LIMIT) {
         snprintf(error->message, sizeof error->message, "%d bytes of static shared memory exceed the limit of 48 KiB",

@@ -13,7 +13,13 @@
 static char *read_system_file(const char *pattern) {
     const char *root = secure_getenv("ATRT_SYSTEM_ROOT");
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s", root ? root : "", pattern);
+    size_t length = 0;
+    /* The root is a name, not a pattern. */
+    for (; root && *root && length + 2 < sizeof path; root++) {
+        if (strchr("*?[\\", *root)) path[length++] = '\\';
+        path[length++] = *root;
+    }
+    snprintf(path + length, sizeof path - length, "%s", pattern);
     glob_t matches = {0};
     size_t size;
     char *contents = glob(path, 0, NULL, &matches) == 0 ? atrt_read_file(matches.gl_pathv[0], 1 << 20, &size) : NULL;

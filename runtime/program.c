@@ -200,20 +200,35 @@ static bool read_target(reader *r) {
     return true;
 }
 
+/* The word's index, or -1. */
+static int one_of(const char *word, const char *const *words, size_t count) {
+    while (count > 0 && strcmp(word, words[count - 1]) != 0) count--;
+    return (int)count - 1;
+}
+
 static bool read_entry(reader *r) {
+    enum { ESTIMATED, UNVERIFIED, VERIFIED };
+    static const char *const origins[] = {
+        [ESTIMATED] = "estimated", [UNVERIFIED] = "unverified", [VERIFIED] = "verified"};
+    static const char *const reaches[] = {
+        [ATRT_REACH_EXACT] = "exact", [ATRT_REACH_NEAR] = "near", [ATRT_REACH_GENERAL] = "general"};
     atrt_entry *entry = take(r, sizeof *entry);
     int variant = integer(r, 0);
     if (!entry || !r->target || variant < 0 || variant >= r->program->variant_count) return false;
-    const char *reach = r->fields[1], *origin = r->fields[2];
+    int reach = one_of(r->fields[1], reaches, ATRT_COUNT(reaches)),
+        origin = one_of(r->fields[2], origins, ATRT_COUNT(origins));
+    if (reach < 0 || origin < 0) return false;
     entry->variant = &r->program->variants[variant];
-    entry->reach = strcmp(reach, "general") == 0 ? ATRT_REACH_GENERAL
-                   : strcmp(reach, "near") == 0  ? ATRT_REACH_NEAR
-                                                 : ATRT_REACH_EXACT;
-    entry->measured = strcmp(origin, "estimated") != 0;
-    entry->verified = strcmp(origin, "verified") == 0;
+    entry->reach = (atrt_reach)reach;
+    entry->measured = origin != ESTIMATED;
+    entry->verified = origin == VERIFIED;
     entry->time_ns = strtoll(r->fields[3], NULL, 10);
     char *at = r->fields[4];
-    for (int i = 0; i < r->program->dim_count; i++) entry->dims[i] = strtoll(at, &at, 10);
+    for (int i = 0; i < r->program->dim_count; i++) {
+        const char *start = at;
+        entry->dims[i] = strtoll(start, &at, 10);
+        if (at == start) return false;
+    }
     *(r->entry ? &r->entry->next : &r->target->entries) = entry;
     r->entry = entry;
     return true;
