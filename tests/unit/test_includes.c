@@ -1,0 +1,99 @@
+/* Inlining includes. The host's preprocessor judges the result against the original files. */
+#include <string.h>
+
+#include "gen/includes.h"
+#include "tests/support/support.h"
+
+static atrt_arena arena;
+static diagnostic error;
+
+/* The text of src/main.cu as a spec in the scratch folder sees it with -Ilib, or the error. */
+static const char *inlined(void) {
+    static loader load = {.arena = &arena, .error = &error};
+    static const char *folders[] = {"lib"};
+    static const template_path templates;
+    static const source_file file = {"a.yaml", "", 0};
+    static const include_search search = {
+        .templates = &templates, .spec_path = "a.yaml", .folders = folders, .folder_count = 1};
+    if (setjmp(load.escape)) return error.message;
+    return inline_includes(&load, &search, "src/main.cu", (position){&file, 1, 1});
+}
+
+static void assert_preprocesses_alike(const char *expected) {
+    static const char command[] = "${CC:-cc} -E -P -xc %s >tokens && tr -s ' \\n' ' ' <tokens | sed 's/^ //'";
+    write_file("flat/main.cu", inlined());
+    assert_string_equal(assert_status(shell(command, "-Ilib src/main.cu"), 0).out, expected);
+    assert_string_equal(assert_status(shell(command, "flat/main.cu"), 0).out, expected);
+}
+
+static void includes_are_found_beside_their_file_and_then_by_flag(void **state) {
+    (void)state;
+    write_file("src/main.cu", "#include \"a.h\"\n  #  include <a.h>\n#include \"deep/b.h\"\nmain __LINE__");
+    write_file("src/a.h", "beside");
+    write_file("lib/a.h", "\xef\xbb\xbf flagged\r\n");
+    write_file("lib/deep/b.h", "#include \"c.h\"\n__FILE__ __LINE__\n");
+    write_file("lib/deep/c.h", "deep\n");
+    assert_preprocesses_alike("beside flagged deep \"lib/deep/b.h\" 2 main 4 ");
+}
+
+static void a_header_with_pragma_once_counts_once_wherever_it_is_first_taken(void **state) {
+    (void)state;
+    write_file("src/main.cu",
+               "#if 0\n#include \"a.h\"\n#endif\n#include \"a.h\"\n#include \"b.h\"\n#include \"a.h\"\n");
+    write_file("src/a.h", "#pragma once\n#include \"b.h\"\na\n");
+    write_file("src/b.h", "#ifndef B\n#define B\n#include \"a.h\"\nb\n#endif\n");
+    assert_preprocesses_alike("b a ");
+}
+
+static void lines_keep_their_numbers_after_a_skipped_include(void **state) {
+    (void)state;
+    write_file("src/main.cu", "#if 0\n#include \"a.h\"\n#elif 1\n__LINE__\n#endif\n"
+                              "#if 0\n#include <absent.h>\n#else\n__LINE__\n#endif\n"
+                              "#if 0\n#elif 1 && \\\n 1\n__LINE__\n#endif\n");
+    write_file("src/a.h", "a\na\na\n");
+    assert_preprocesses_alike("4 9 14 ");
+}
+
+static void comments_hide_includes_and_strings_hide_comments(void **state) {
+    (void)state;
+    write_file("src/main.cu",
+               "/*\n#include \"a.h\"\n*/\n// /*\n\"/*\" '\"'\n#include \"b.h\" /* and\nmore */\n__LINE__\n");
+    write_file("src/a.h", "/* a */ a\n");
+    write_file("src/b.h", "b\n");
+    assert_preprocesses_alike("\"/*\" '\"' b 8 ");
+}
+
+static void the_c_library_is_replaced_and_the_toolkit_is_left(void **state) {
+    (void)state;
+    write_file("src/main.cu", "#include <stdint.h>\n#include <cuda_fp16.h>\n");
+    const char *source = inlined();
+    assert_lacks(source, "#include <stdint.h>");
+    assert_contains(source, "uint64_t;");
+    assert_contains(source, "#include <cuda_fp16.h>\n");
+}
+
+static void sources_that_cannot_be_inlined_are_refused(void **state) {
+    (void)state;
+    assert_contains(inlined(), "cannot read src/main.cu");
+    write_bytes("src/main.cu", "\xff\xfe#\0", 4);
+    assert_contains(inlined(), "is not UTF-8 text");
+    write_file("src/main.cu", "#include \"0.h\"\n");
+    for (int i = 0; i < 70; i++) write_file(format("src/%d.h", i), format("#include \"%d.h\"\n", i + 1));
+    assert_contains(inlined(), "64 levels");
+    for (int i = 0; i < 40; i++)
+        write_file(format("src/%d.h", i), format("%4000d\n#include \"%d.h\"\n#include \"%d.h\"\n", i, i + 1, i + 1));
+    write_file("src/40.h", "");
+    assert_contains(inlined(), "exceeds 16 MiB");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(includes_are_found_beside_their_file_and_then_by_flag),
+        TEST(a_header_with_pragma_once_counts_once_wherever_it_is_first_taken),
+        TEST(lines_keep_their_numbers_after_a_skipped_include),
+        TEST(comments_hide_includes_and_strings_hide_comments),
+        TEST(the_c_library_is_replaced_and_the_toolkit_is_left),
+        TEST(sources_that_cannot_be_inlined_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

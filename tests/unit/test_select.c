@@ -1,0 +1,187 @@
+/* Reading a table, and choosing the entry that serves a call. */
+#include <math.h>
+#include <string.h>
+
+#include "runtime/select.h"
+#include "tests/support/support.h"
+
+#define VARIANT(name, lines) "variant 87;12060;" name "\nkernel k;k\n" lines "launch 0;1;1;1;32;1;1;0\nparam C\n"
+
+static const char head[] =
+    "name f\ndim M\ndim N\ndim K\nscalar a;4\nbuffer A;4;in;M * K\nbuffer C;4;out;M * N\n" VARIANT("tall", "")
+        VARIANT("wide", "scratch one;4 * M\nscratch two;1\n")
+            VARIANT("vector", "guard N % 4 == 0;N in fours\nguard !(C & 15);C aligned to 16 bytes\n")
+                VARIANT("general", "") "variant 87;12060;large\nkernel k;k\nlaunch 0;1;M;1;32;1;1;1024 * N\n";
+
+static const atrt_gpu orin = {87, 8, 1020, 160 * 1024};
+static atrt_program program;
+static atrt_call call;
+
+static atrt_status parse_as(uint32_t table_format, size_t blob_count, const char *first, const char *second) {
+    static const atrt_blob blobs[10] = {{"cubin", 5}, {"source", 6}};
+    const char *pieces[] = {first, second, NULL};
+    atrt_arena_free(&program.arena);
+    return atrt_program_parse(&program, &(atrt_table){table_format, {0}, pieces, blobs, blob_count});
+}
+
+static void use_entries(const char *entries) {
+    assert_int_equal(parse_as(1, 10, head, format("target 87;8;1020;Orin\n%s", entries)), ATRT_OK);
+}
+
+/* The configuration that serves the call, "empty", or the error. */
+static const char *served_at(int64_t m, int64_t n, int64_t k, uint64_t input, uint64_t output) {
+    call = (atrt_call){.program = &program, .gpu = &orin, .target = program.targets};
+    float a = 2;
+    if (atrt_call_bind(&call, (int64_t[]){m, n, k}, (const void *[]){&a, &input, &output}) != ATRT_OK)
+        return atrt_last_error();
+    if (call.empty) return "empty";
+    const atrt_entry *entry = atrt_select_entry(&call, NULL);
+    if (entry) return entry->variant->config;
+    assert_int_equal(atrt_select_failure(&call), ATRT_ERROR_UNSUPPORTED);
+    return atrt_last_error();
+}
+
+static const char *served(int64_t m, int64_t n, int64_t k) { return served_at(m, n, k, 256, 512); }
+
+static void a_table_is_read_into_a_program_that_owns_its_data(void **state) {
+    (void)state;
+    use_entries("entry 0;near;unverified;1500;1 2 3\n");
+    const atrt_entry *entry = program.targets->entries;
+    assert_int_equal(program.variant_count, 5);
+    assert_true(!program.args[0].count && !program.args[1].written && program.args[2].written);
+    assert_true(entry->measured && !entry->verified && entry->time_ns == 1500 && entry->dims[2] == 3);
+    assert_true(entry->variant->arch == 87 && entry->variant->toolkit == 12060);
+    assert_string_equal(entry->variant->source, "source");
+    assert_int_equal(entry->variant->steps->param_count, 1);
+}
+
+static void a_newer_format_asks_for_a_newer_runtime(void **state) {
+    (void)state;
+    assert_int_equal(parse_as(ATRT_TABLE_FORMAT + 1, 10, head, "target 87;8;1020;Orin\n"), ATRT_ERROR_TABLE);
+    assert_contains(atrt_last_error(), "upgrade libatrt");
+}
+
+static void damaged_tables_are_refused(void **state) {
+    (void)state;
+    static const char *const lines[] = {
+        "surprise 1",
+        "launch 1;1;1;1;1;1;1;0",
+        "launch 0;1;1",
+        "param nobody",
+        "param one",
+        "guard M +;why",
+        "name",
+        "scalar b;9",
+        "variant 87;1;one too many",
+        "entry 0;near;verified;1;1 1 1",
+        "dim a\ndim b\ndim c\ndim d\ndim e\ndim f",
+        "target 87;8;1;x\nentry 5;near;verified;1;1 1 1",
+        "target 87;8;1;x\nentry -1;near;verified;1;1 1 1",
+        "target 87;8;1;x\nentry 0;near;verified;1;1 1",
+        "target 87;8;1;x\nentry 0;far;verified;1;1 1 1",
+        "target 87;8;1;x\nentry 0;near;guessed;1;1 1 1",
+    };
+    for (size_t i = 0; i < COUNT(lines); i++) {
+        if (parse_as(1, 10, head, format("%s\ntarget 87;8;1020;Orin\n", lines[i])) != ATRT_ERROR_TABLE)
+            fail_msg("accepted: %s", lines[i]);
+        assert_contains(atrt_last_error(), "is damaged");
+    }
+    assert_int_equal(parse_as(1, 10, "name f\nparam 1\n", ""), ATRT_ERROR_TABLE);
+    assert_contains(atrt_last_error(), "line 2 ");
+    for (size_t size = 0; size < sizeof head; size++)
+        assert_int_equal(parse_as(1, 10, format("%.*s", (int)size, head), ""), ATRT_ERROR_TABLE);
+}
+
+static void nearness_is_by_ratio_in_each_dimension(void **state) {
+    (void)state;
+    use_entries(
+        "entry 3;general;verified;0;0 0 0\nentry 0;near;verified;1;4096 64 64\nentry 1;near;verified;1;64 4096 64\n"
+        "entry 2;near;verified;1;512 512 64\n");
+    assert_string_equal(served(4096, 64, 64), "tall");
+    assert_string_equal(served(64, 4096, 64), "wide");
+    assert_string_equal(served(512, 512, 64), "vector");
+    /* 2000 is nearer to 512 by difference, and to 4096 by ratio. */
+    assert_string_equal(served(2000, 180, 64), "tall");
+    assert_string_equal(served(1000, 180, 64), "vector");
+    assert_true(fabs(atrt_entry_distance(&call, atrt_select_entry(&call, NULL)) - log2(1000.0 / 180)) < 0.02);
+    assert_string_equal(served(1, 1 << 30, 1), "wide");
+}
+
+static void a_failed_guard_passes_the_call_on_in_rank(void **state) {
+    (void)state;
+    use_entries("entry 2;near;verified;1;8 8 8\nentry 0;near;verified;0;8 8 8\nentry 1;near;verified;1;9 9 9\n"
+                "entry 3;general;verified;0;0 0 0\n");
+    assert_string_equal(served_at(8, 8, 8, 256, 516), "tall");
+    assert_string_equal(served(8, 7, 8), "tall");
+    assert_string_equal(served(7, 8, 8), "vector");
+    const char *order = "";
+    for (const atrt_entry *entry = NULL; (entry = atrt_select_entry(&call, entry));)
+        order = format("%s%s ", order, entry->variant->config);
+    assert_string_equal(order, "vector tall wide general ");
+}
+
+static void the_general_kernel_takes_what_the_gpu_cannot_launch(void **state) {
+    (void)state;
+    use_entries("entry 4;near;verified;1;8 8 8\nentry 3;general;verified;0;0 0 0\n");
+    assert_string_equal(served(65535, 160, 8), "large");
+    assert_string_equal(served(65536, 160, 8), "general");
+    assert_string_equal(served(8, 161, 8), "general");
+}
+
+static void without_a_general_kernel_the_error_names_the_demand(void **state) {
+    (void)state;
+    use_entries("entry 2;near;verified;1;8 8 8\n");
+    assert_contains(served(8, 9, 8), "M=8 N=9 K=8: it needs N in fours");
+    assert_contains(served_at(8, 8, 8, 256, 516), "it needs C aligned to 16 bytes");
+    use_entries("entry 0;exact;estimated;0;8 8 8\n");
+    assert_string_equal(served(8, 8, 8), "tall");
+    assert_contains(served(8, 8, 9), "serves only its tuned shapes");
+}
+
+static void arguments_are_checked_and_empty_outputs_need_none(void **state) {
+    (void)state;
+    use_entries("entry 0;near;verified;1;8 8 8\n");
+    assert_string_equal(served_at(0, 8, 8, 0, 0), "empty");
+    assert_string_equal(served_at(8, 8, 0, 0, 512), "tall");
+    assert_contains(served(8, -1, 8), "N is negative");
+    assert_contains(served(INT64_MAX, 1, 2), "A an impossible size");
+    assert_contains(served_at(8, 8, 8, 0, 512), "A is a null pointer");
+    assert_contains(served_at(8, 8, 8, 256, 514), "C is not aligned");
+}
+
+static void scratch_buffers_are_aligned_and_apart(void **state) {
+    (void)state;
+    use_entries("entry 1;near;verified;1;8 8 8\n");
+    assert_string_equal(served(65, 8, 8), "wide");
+    assert_int_equal(atrt_place_scratch(&call, &program.variants[1], 4096, 0).plain, 512 + 256);
+    assert_int_equal(call.slots[ATRT_SLOT_SCRATCH], 4096);
+    assert_int_equal(call.slots[ATRT_SLOT_SCRATCH + 1], 4096 + 512);
+}
+
+static void the_target_is_the_closest_of_the_same_or_an_older_architecture(void **state) {
+    (void)state;
+    use_entries("target 87;8;625;slow Orin\ntarget 87;16;1300;AGX\ntarget 90;132;1980;H100\n");
+    static const struct {
+        atrt_gpu gpu;
+        const char *device;
+    } cases[] = {{{87, 8, 1020, 0}, "Orin"},  {{87, 8, 612, 0}, "slow Orin"}, {{87, 14, 930, 0}, "AGX"},
+                 {{89, 128, 1980, 0}, "AGX"}, {{120, 8, 1020, 0}, "H100"},    {{75, 40, 1590, 0}, "AGX"}};
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_string_equal(atrt_select_target(&program, &cases[i].gpu)->device, cases[i].device);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(a_table_is_read_into_a_program_that_owns_its_data),
+        TEST(a_newer_format_asks_for_a_newer_runtime),
+        TEST(damaged_tables_are_refused),
+        TEST(nearness_is_by_ratio_in_each_dimension),
+        TEST(a_failed_guard_passes_the_call_on_in_rank),
+        TEST(the_general_kernel_takes_what_the_gpu_cannot_launch),
+        TEST(without_a_general_kernel_the_error_names_the_demand),
+        TEST(arguments_are_checked_and_empty_outputs_need_none),
+        TEST(scratch_buffers_are_aligned_and_apart),
+        TEST(the_target_is_the_closest_of_the_same_or_an_older_architecture),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
