@@ -112,7 +112,8 @@ static void check_counts_the_space_and_names_what_pruned_it(void **state) {
     assert_string_equal(json_at(document, "$.name"), "saxpy");
     assert_string_equal(json_at(document, "$.arch"), "sm_90");
     assert_string_equal(json_at(document, "$.dims"), "[\"n\"]");
-    assert_string_equal(json_at(document, "$.space"), "{\"total\":16,\"valid\":14}");
+    assert_string_equal(json_at(document, "$.space.total"), "16");
+    assert_string_equal(json_at(document, "$.space.valid"), "14");
     assert_string_equal(json_at(document, "$.other_devices[0].arch"), "sm_75");
 }
 
