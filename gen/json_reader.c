@@ -52,7 +52,7 @@ static yaml_event_type_t advance(json_parser *p) {
     if (parser->error == YAML_MEMORY_ERROR) must(NULL);
     if (parser->error == YAML_READER_ERROR)
         refuse(&p->load, position_of(p->file, parser->problem_offset), "this is not UTF-8 text: %s", parser->problem);
-    if (parser->stream_end_produced && parser->problem_mark.index == parser->mark.index)
+    if (p->fed == p->file->size && parser->unread <= 1 && parser->problem_mark.index == parser->mark.index)
         refuse(&p->load, position_of(p->file, p->file->size), "the file ends before its JSON does");
     refuse(&p->load, locate(p, parser->problem_mark), "this is not JSON: %s", parser->problem);
 }

@@ -10,7 +10,6 @@
 
 #define ASSIGNMENTS " = += -= *= /= %= &= |= ^= <<= >>= ++ -- "
 #define LEADS_A_VALUE " return else case do sizeof not and or throw "
-#define QUALIFIERS " const volatile __restrict__ __restrict restrict "
 
 static bool has_lower_case(const char *name) { return name[strcspn(name, "abcdefghijklmnopqrstuvwxyz")]; }
 
@@ -53,7 +52,9 @@ static bool is_declared_here(const token_list *all, size_t index) {
     bool is_qualified_type =
         token_in(all, index - 1, " const volatile static __shared__ __constant__ __device__ typedef ") &&
         (token_at(all, index + 1)->is_word || token_in(all, index + 1, " * & "));
-    return has_address || is_label || token_in(all, index - 1, " . -> :: ++ -- ") ||
+    bool ends_declarators =
+        token_in(all, index - 1, " , ") && token_in(all, index + 1, " ; ") && !all->items[index].in_macro;
+    return has_address || is_label || ends_declarators || token_in(all, index - 1, " . -> :: ++ -- ") ||
            token_in(all, index + 1, ASSIGNMENTS "[ ( . -> :: { ") || (follows_type(all, index) && !is_qualified_type);
 }
 
@@ -75,6 +76,7 @@ static size_t list_declared(const outline *source, const char ***declared) {
             *APPEND(names, count) = all->items[i].text;
     }
     for (size_t i = 0; i < all->definition_count; i++) *APPEND(names, count) = all->definitions[i].name;
+    for (size_t i = 0; i < source->constant_count; i++) *APPEND(names, count) = source->constants[i].name;
     for (const kernel *next = source->kernels; next < source->kernels + source->kernel_count; next++)
         for (size_t i = 0; i < next->param_count; i++) *APPEND(names, count) = next->params[i].name;
     *APPEND(names, count) = "";
@@ -122,7 +124,7 @@ void find_open_macros(atrt_arena *arena, outline *source) {
         if (is_type) macro->use = USED_AS_TYPE;
         else if (!word->in_condition && macro->use == USED_IN_CONDITION) macro->use = USED_AS_VALUE;
         int64_t compared = token_in(all, i + 1, " == ") ? strtol(token_at(all, i + 2)->text, NULL, 0) : 0;
-        if (word->in_condition && compared > macro->largest_compared) macro->largest_compared = compared;
+        if (compared > macro->largest_compared) macro->largest_compared = compared;
     }
     free(declared);
 }

@@ -63,7 +63,7 @@ typedef struct open_macro {
     const char *initial; /* the source's own default, or NULL */
     position at;
     macro_use use;
-    int64_t largest_compared; /* by == in an #if */
+    int64_t largest_compared; /* by == */
 } open_macro;
 
 typedef struct outline {
