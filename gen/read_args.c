@@ -149,10 +149,28 @@ static void read_arg_map(reader *r, const node *args, const node *terms) {
         if (terms || !r->job->family || applies(r, args->items[i])) read_arg(r, args->keys[i], args->items[i], terms);
 }
 
+/* What a family needs to know of the spec's buffers to size its accesses: the bytes of their widest and narrowest
+ * elements, and the bytes moved for one element of each. */
+static void bind_widths(reader *r, position at) {
+    const spec *job = r->job;
+    int widest = 1, narrowest = 8, moved = 0;
+    for (const argument *arg = job->args + job->family_arg_count; arg < job->args + job->arg_count; arg++) {
+        if (!arg->size.expr) continue;
+        int bytes = types[arg->type].bytes;
+        if (bytes > widest) widest = bytes;
+        if (bytes < narrowest) narrowest = bytes;
+        moved += arg->role == ROLE_INOUT ? 2 * bytes : bytes;
+    }
+    bind_name(r, "spec_widest", at, expr_number(r->load.arena, widest));
+    bind_name(r, "spec_narrowest", at, expr_number(r->load.arena, moved ? narrowest : 1));
+    bind_name(r, "spec_bytes", at, expr_number(r->load.arena, moved));
+}
+
 void read_args(reader *r) {
     spec *job = r->job;
     const node *terms = field(r->definition, "spec_args"), *args = field(r->root, "args");
-    if (terms) ALLOW_KEYS(&r->load, terms, "'spec_args'", "size", "any_size", "outputs", "reserved");
+    if (terms) ALLOW_KEYS(&r->load, terms, "'spec_args'", "size", "any_size", "outputs", "reserved", "default");
+    if (!args) args = field(terms, "default");
     if (job->family) read_arg_map(r, field(r->definition, "args"), NULL);
     job->family_arg_count = job->arg_count;
     read_arg_map(r, job->family ? args : required_field(&r->load, r->root, "args", "the spec"), terms);
@@ -166,4 +184,5 @@ void read_args(reader *r) {
         refuse(&r->load, at,
                "no argument is an output\ngive each buffer that the kernel writes 'role: out' or 'role: inout'");
     if (symbols > ATRT_MAX_SYMBOLS) refuse(&r->load, at, "more than %d arguments go to symbols", ATRT_MAX_SYMBOLS);
+    if (terms) bind_widths(r, at);
 }

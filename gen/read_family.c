@@ -3,6 +3,7 @@
 
 #include "gen/includes.h"
 #include "gen/reader.h"
+#include "gen/support.h"
 
 void read_snippets(reader *r) {
     spec *job = r->job;
@@ -27,6 +28,8 @@ void read_snippets(reader *r) {
         const char *flag = arena_print(r->load.arena, "has_%s", name);
         bind_name(r, flag, code->at, expr_number(r->load.arena, given != NULL));
     }
+    if (job->family)
+        bind_name(r, "has_tolerance", r->root->at, expr_number(r->load.arena, field(r->root, "tolerance") != NULL));
 }
 
 /* `name = ...`, or a use that may write through a pointer or a reference. */
@@ -44,6 +47,9 @@ static bool may_assign(const char *code, const char *name) {
 
 void check_snippets(reader *r) {
     const spec *job = r->job;
+    if (job->snippet_count && field(r->root, "args") && !spec_has_own_code(job))
+        refuse(&r->load, field_key(r->root, "args")->at, "the spec has 'args', and no '%s' that uses them",
+               job->snippets[0].file.path + strlen(SNIPPET_FOLDER));
     for (size_t i = 0; i < job->snippet_count; i++) {
         const snippet *code = &job->snippets[i];
         const char *name = code->file.path + strlen(SNIPPET_FOLDER);

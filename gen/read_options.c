@@ -46,13 +46,16 @@ static void add_option(reader *r, const node *key, const node *form, const node 
                     : field(form, "real") ? read_real_option(r, name, fallback)
                                           : read_value(r, fallback, name);
     int64_t value = given ? read_given(r, name, form, given) : usual;
+    const node *floor_option = field(form, "above");
+    if (given && floor_option && read_real(r, given, name) <= read_real(r, floor_option, "'above'"))
+        refuse(&r->load, given->at, "%s must be above %s", name, floor_option->text);
     job->options[job->option_count++] = (option){name, value, fallback && value == usual};
     bind_name(r, name, key->at, expr_number(r->load.arena, value));
 }
 
 static void read_option(reader *r, const node *key, const node *form) {
     if (form->kind == NODE_MAP)
-        ALLOW_KEYS(&r->load, form, "an option", "values", "min", "max", "real", "default", "names");
+        ALLOW_KEYS(&r->load, form, "an option", "values", "min", "max", "real", "default", "names", "above");
     const node *listed = form->kind == NODE_MAP ? field(form, "values") : form, *choices = as_list(&r->load, listed);
     if (listed && choices->count == 0) refuse(&r->load, form->at, "the option %s has no values", key->text);
     for (size_t i = 0; i < choices->count; i++) read_value(r, choices->items[i], "an option's value");
