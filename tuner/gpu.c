@@ -52,9 +52,9 @@ static outcome exchange(gpu_link *link, const message *asked, reply *answer) {
     outcome result = DONE;
     while (sent && !readable && result == DONE) result = pool_wait(link->compilers, link->process.socket, 1, &readable);
     message received = {0};
-    if (result == DONE && sent && message_receive(link->process.socket, &received))
-        message_take_into(&received, answer, sizeof *answer);
-    else explain_death(stop_worker(link), &head, answer);
+    link->has_died = result != DONE || !sent || !message_receive(link->process.socket, &received);
+    if (link->has_died) explain_death(stop_worker(link), &head, answer);
+    else message_take_into(&received, answer, sizeof *answer);
     message_free(&received);
     if (answer->context_lost) stop_worker(link);
     if (pause) pool_resume(link->compilers);
@@ -77,24 +77,6 @@ static outcome open_worker(gpu_link *link, timer_kind timer, reply *answer) {
                       answer));
     link->is_open = answer->verdict == VERDICT_OK;
     if (!link->is_open) stop_worker(link);
-    return DONE;
-}
-
-outcome gpu_open(gpu_link *link, pool *compilers, const template_path *templates, timer_kind wanted) {
-    reply answer;
-    link->compilers = compilers;
-    link->templates = templates;
-    TRY(open_worker(link, wanted, &answer));
-    snprintf(link->why_events, sizeof link->why_events, "%s", answer.detail);
-    if (!link->is_open && wanted != TIMER_EVENTS) {
-        snprintf(link->why_events, sizeof link->why_events, "while starting CUPTI, %.400s", answer.detail);
-        TRY(open_worker(link, TIMER_EVENTS, &answer));
-    }
-    if (!link->is_open) return complain(MISSING, "cannot use GPU %d: %s", link->ordinal, answer.detail);
-    link->timer = answer.timer;
-    if (wanted == TIMER_CUPTI && link->timer != TIMER_CUPTI)
-        return complain(MISSING, "--timer cupti cannot be had: %s", link->why_events);
-    if (link->why_events[0]) say("Timing with CUDA events: %s.", link->why_events);
     return DONE;
 }
 
@@ -126,6 +108,50 @@ static outcome send_harness(gpu_link *link, reply *answer) {
     return DONE;
 }
 
+static outcome back_off(gpu_link *link, int attempt) {
+    for (double until = now() + 0.05 * attempt * attempt * attempt; now() < until;)
+        TRY(pool_wait(link->compilers, -1, until - now(), NULL));
+    return DONE;
+}
+
+/* A refusal may come from a GPU that is busy for a moment. A worker that dies would die again. */
+static outcome open_with_retries(gpu_link *link, timer_kind wanted, reply *answer) {
+    for (int attempt = 1;; attempt++) {
+        TRY(open_worker(link, wanted, answer));
+        if (link->is_open || link->has_died || attempt == ATTEMPTS) return DONE;
+        TRY(back_off(link, attempt));
+    }
+}
+
+/* A Jetson's CUPTI can start and then crash on the first kernel, which must not be taken for that kernel's fault. */
+static outcome try_cupti_on_a_kernel(gpu_link *link, reply *answer) {
+    reply loaded;
+    TRY(send_harness(link, &loaded));
+    if (link->has_died) *answer = loaded;
+    else if (!link->is_open) TRY(open_with_retries(link, TIMER_CUPTI, answer));
+    return DONE;
+}
+
+outcome gpu_open(gpu_link *link, pool *compilers, const template_path *templates, timer_kind wanted) {
+    reply answer;
+    link->compilers = compilers;
+    link->templates = templates;
+    TRY(open_with_retries(link, wanted, &answer));
+    if (link->is_open && answer.timer == TIMER_CUPTI && link->found.gpu.integrated)
+        TRY(try_cupti_on_a_kernel(link, &answer));
+    snprintf(link->why_events, sizeof link->why_events, "%s", answer.detail);
+    if (link->has_died && wanted != TIMER_EVENTS) {
+        snprintf(link->why_events, sizeof link->why_events, "while starting CUPTI, %.400s", answer.detail);
+        TRY(open_with_retries(link, TIMER_EVENTS, &answer));
+    }
+    if (!link->is_open) return complain(MISSING, "cannot use GPU %d: %s", link->ordinal, answer.detail);
+    link->timer = answer.timer;
+    if (wanted == TIMER_CUPTI && link->timer != TIMER_CUPTI)
+        return complain(MISSING, "--timer cupti cannot be had: %s", link->why_events);
+    if (link->why_events[0]) say("Timing with CUDA events: %s.", link->why_events);
+    return DONE;
+}
+
 /* Gives a new worker all that the request relies on. What worked once and fails now is the surroundings' doing. */
 static outcome catch_up(gpu_link *link, const request *head, reply *answer) {
     *answer = (reply){0};
@@ -149,9 +175,10 @@ static outcome ask_with_retries(gpu_link *link, const message *asked, const requ
     for (int attempt = 1;; attempt++) {
         TRY(catch_up(link, head, answer));
         if (answer->verdict == VERDICT_OK) TRY(exchange(link, asked, answer));
-        if (answer->verdict != VERDICT_SURROUNDINGS || attempt == ATTEMPTS) return DONE;
-        for (double until = now() + 0.05 * attempt * attempt * attempt; now() < until;)
-            TRY(pool_wait(link->compilers, -1, until - now(), NULL));
+        /* Another program may have held the memory for a moment, but a shape that is too large stays so. */
+        int attempts = answer->verdict == VERDICT_SURROUNDINGS ? ATTEMPTS : answer->verdict == VERDICT_NO_ROOM ? 2 : 1;
+        if (attempt >= attempts) return DONE;
+        TRY(back_off(link, attempt));
     }
 }
 

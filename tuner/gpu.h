@@ -19,6 +19,7 @@ typedef struct gpu_link {
     const template_path *templates;
     compilation *harness;
     bool is_open, has_harness;
+    bool has_died;                   /* the latest request got no answer */
     message problems[PROBLEM_SLOTS]; /* whole requests, to repeat to a new worker */
     bool has_problem[PROBLEM_SLOTS];
 } gpu_link;

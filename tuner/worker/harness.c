@@ -46,8 +46,11 @@ bool harness_load(const void *cubin, reply *answer) {
     cu_module module;
     void *opened;
     harness.zero_bytes = 2 * (size_t)worker_gpu.l2_bytes + 4096;
-    if (!cuda_ok(atrt_cuda.module_load(&module, cubin), "loading the tuner's own kernels", answer) ||
-        !cuda_ok(atrt_cuda.allocate(&harness.findings, MAX_FINDINGS * sizeof(finding)), "allocating", answer) ||
+    cu_result loaded = atrt_cuda.module_load(&module, cubin);
+    if (!cuda_ok(loaded, "loading the tuner's own kernels", answer))
+        return reply_fail(answer, answer->verdict, "%s%s", answer->detail,
+                          loaded == CU_OUT_OF_MEMORY ? "" : "; set CUDA_HOME to a toolkit no newer than the driver");
+    if (!cuda_ok(atrt_cuda.allocate(&harness.findings, MAX_FINDINGS * sizeof(finding)), "allocating", answer) ||
         !cuda_ok(atrt_cuda.allocate(&harness.zeros, harness.zero_bytes), "allocating a buffer to flush L2 with",
                  answer) ||
         !cuda_ok(cuda.host_allocate(&opened, sizeof *harness.opened, DEVICE_MAPPED), "allocating the gate", answer) ||
@@ -58,6 +61,8 @@ bool harness_load(const void *cubin, reply *answer) {
     for (int i = 0; i < KERNELS; i++) note(atrt_cuda.module_function(&harness.kernels[i], module, names[i]));
     harness_set_bytes(harness.findings, MAX_FINDINGS * sizeof(finding), 0);
     harness_set_bytes(harness.zeros, harness.zero_bytes, 0);
+    /* A timer that cannot survive a kernel shows it here, where no candidate gets the blame. */
+    harness_flush_cache();
     return harness_await(answer);
 }
 
