@@ -20,3 +20,7 @@ $(BUILD)/fake-gpu: tests/fake/fake-gpu.sh $(FAKE)/libhide.so $(patsubst %,$(FAKE
 	cp $< $@
 
 test-programs: $(BUILD)/fake-gpu
+
+# This one calls the runtime in its own process. An rpath of the old kind wins over a real driver on LD_LIBRARY_PATH.
+$(BUILD)/tests/fake/test_runtime: $(FAKE)/libcuda.so.1
+$(BUILD)/tests/fake/test_runtime: LDFLAGS += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../../fake'

@@ -25,7 +25,7 @@ typedef struct fake_activity {
     const char *name, *facts; /* valid during the call */
 } fake_activity;
 
-extern void (*fake_observer)(const fake_activity *ran);
+void fake_observe(void (*observer)(const fake_activity *ran));
 
 /* Launches a library's kernel, which belongs to no module. */
 int fake_launch(const char *name, const uint64_t *params, int count, void *stream);

@@ -26,8 +26,7 @@ typedef struct event {
     uint64_t at;
 } event;
 
-void (*fake_observer)(const fake_activity *ran);
-
+static void (*observe)(const fake_activity *ran);
 static stream streams[MAX_STREAMS], legacy;
 static _Thread_local stream per_thread;
 static _Thread_local int capture_mode;
@@ -40,6 +39,8 @@ static struct {
     const volatile uint32_t *opened;
     uint32_t ticket;
 } gate;
+
+void fake_observe(void (*observer)(const fake_activity *ran)) { observe = observer; }
 
 void gate_close(const volatile uint32_t *opened, uint32_t ticket) {
     gate.opened = opened;
@@ -97,7 +98,7 @@ static void run(const work *item) {
                                                                              : kernel_run(item);
     fake_activity ran = {item->kind, clock_ns, 0, ++last_order, item->name, item->facts};
     ran.end = clock_ns += (uint64_t)llround(1000 * us * clock_slowdown());
-    if (fake_observer) fake_observer(&ran);
+    if (observe) observe(&ran);
 }
 
 int stream_queue(const work *item, void *handle) {

@@ -84,7 +84,7 @@ int cuptiGetResultString(int result, const char **string) {
 int cuptiActivityRegisterCallbacks(buffer_request *request, buffer_return *done) {
     borrow = request;
     hand_back = done;
-    fake_observer = observe;
+    fake_observe(observe);
     return 0;
 }
 
