@@ -93,6 +93,62 @@ static void every_wrong_kernel_is_rejected_however_fast(void **state) {
     assert_stored("SELECT count(time_us) FROM trials WHERE status = 'wrong'", "0");
 }
 
+static void a_worker_killed_from_outside_is_no_fault_of_the_candidate(void **state) {
+    (void)state;
+    write_twice(FOUR_BLOCKS);
+    const char *json = tuned("kernel tuned block=64: does=die times=1; kernel tuned block=64: us=4", "");
+    assert_int_equal(count_lines("calls", "cuStreamCreate"), 2);
+    assert_json(json, "$.statuses.ok", "4");
+    assert_winner(json, 64);
+}
+
+static void a_kernel_that_goes_wrong_only_later_does_not_win(void **state) {
+    (void)state;
+    /* After its first run, which its trial finds; and after its trial, which the final finds. */
+    static const int right_runs[] = {1, 7};
+    write_twice(FOUR_BLOCKS);
+    for (size_t i = 0; i < COUNT(right_runs); i++) {
+        assert_status(shell("rm -f autotune.db* .fake-rule-*"), 0);
+        const char *json = tuned(format("kernel tuned block=128: us=5; kernel tuned block=64 arg0=1000: us=4.9 "
+                                        "does=one_wrong; kernel tuned block=64 arg0=1000: does=right times=%d",
+                                        right_runs[i]),
+                                 "");
+        assert_stored("SELECT group_concat(status) FROM trials WHERE config = 'BLOCK=64'", i ? "ok,wrong" : "wrong");
+        assert_json(json, "$.statuses.wrong", "1");
+        assert_winner(json, 128);
+    }
+}
+
+static void write_npy(const char *path, float scale) {
+    struct {
+        char head[128];
+        float values[100];
+    } file = {.head = "\x93NUMPY\x01\x00\x76\x00"};
+    snprintf(file.head + 10, 118, "%-117s", "{'descr': '<f4', 'fortran_order': False, 'shape': (100,), }");
+    file.head[127] = '\n';
+    for (size_t i = 0; i < COUNT(file.values); i++) file.values[i] = scale * (float)i;
+    write_bytes(path, &file, sizeof file);
+}
+
+static void expected_files_judge_candidates_even_in_a_replaced_worker(void **state) {
+    (void)state;
+    copy_kernels();
+    write_npy("x.npy", 1);
+    write_npy("y.npy", 2);
+    write_file("twice.yaml", "source: kernels.cu\n" FOUR_BLOCKS "shapes: [{n: 100}]\n"
+                             "args: {x: {type: f32, size: n, file: x.npy}, y: {type: f32, size: n, role: out}}\n"
+                             "launch: {entry: twice_tuned, grid: 'cdiv(n, BLOCK)', block: BLOCK}\n"
+                             "reference: {files: {y: y.npy}}\n");
+    const char *json =
+        tuned("kernel block=64: does=crash; kernel block=128: does=one_wrong; kernel block=256: us=4", "");
+    assert_contains(trial_of("BLOCK=128", "detail"), "y[99] is 199, and should be 198");
+    assert_winner(json, 256);
+    assert_json(json, "$.shapes[0].serves_other_shapes", "0");
+
+    write_npy("y.npy", 3);
+    assert_contains(assert_status(tune("", ""), 1).err, "4 wrong");
+}
+
 static void with_no_correct_variant_there_is_no_header(void **state) {
     (void)state;
     write_twice(FOUR_BLOCKS);
@@ -227,6 +283,9 @@ int main(void) {
         TEST(a_compiler_killed_from_outside_is_no_fault_of_the_source),
         TEST(a_hang_is_killed_at_the_limit_and_the_next_candidate_runs),
         TEST(every_wrong_kernel_is_rejected_however_fast),
+        TEST(a_worker_killed_from_outside_is_no_fault_of_the_candidate),
+        TEST(a_kernel_that_goes_wrong_only_later_does_not_win),
+        TEST(expected_files_judge_candidates_even_in_a_replaced_worker),
         TEST(with_no_correct_variant_there_is_no_header),
         TEST(a_reference_that_crashes_is_a_spec_error),
         TEST(passing_lack_of_memory_is_retried),

@@ -68,7 +68,7 @@ static atrt_status run(const call *made, atrt_stream on) { return atrt_run(table
 /* y starts as x, and each run adds 6 * x. */
 static bool has_run(const call *made, int times) {
     for (int64_t i = 0; i < made->n; i++)
-        if (made->y[i] != (float)(1 + 6 * times) * made->x[i]) return false;
+        if (!made->x || !made->y || made->y[i] != (float)(1 + 6 * times) * made->x[i]) return false;
     return true;
 }
 
@@ -132,7 +132,7 @@ static void a_new_stream_with_an_old_handle_neither_shares_scratch_nor_leaks(voi
     fake_census before = fake_count();
     char old[sizeof scratch];
     memcpy(old, scratch, sizeof scratch);
-    atrt_stream again;
+    atrt_stream again = NULL;
     assert_int_equal(cuStreamDestroy_v2(stream) || cuStreamCreate(&again, 0), 0);
     assert_ptr_equal(again, stream);
     assert_ok(run(&made, again));

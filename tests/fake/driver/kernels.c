@@ -101,11 +101,14 @@ double kernel_run(const work *kernel) {
                *us = script_effect("kernel", kernel->name, kernel->facts, "us"),
                *wall_ms = script_effect("kernel", kernel->name, kernel->facts, "wall_ms");
     computation *compute = computation_of(kernel->name);
-    if (!fault) fault = "";
+    if (!fault) fault = "right";
+    if (!strstr("right nothing half one_wrong nan overrun write_input crash hang abort die", fault))
+        misuse(0, "the script names an unknown fault");
     if (compute) compute_with_fault(compute, kernel->params, fault);
     if (strcmp(fault, "crash") == 0) context_now()->fault = ILLEGAL_ADDRESS;
     if (strcmp(fault, "hang") == 0) context_now()->hung = true;
     if (strcmp(fault, "abort") == 0) raise(SIGABRT);
+    if (strcmp(fault, "die") == 0) raise(SIGKILL);
     if (wall_ms) sleep_ms(strtod(wall_ms, NULL));
     return us ? strtod(us, NULL) : 10;
 }
