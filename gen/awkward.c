@@ -22,6 +22,14 @@ static bool is_usable(const spec *job, const config *chosen, const device *gpu, 
            (job->reference_kind != REFERENCE_CONFIG || config_admits(&job->reference, gpu, dims));
 }
 
+/* A pitch returns to its default when the sizes move, or it would hold them back. */
+static void follow(const spec *job, int64_t *dims) {
+    for (size_t i = 0; i < job->dim_count; i++) {
+        bindings known = bind_values(NULL, NULL, dims);
+        dims[i] = formula_value(&job->awkward[i].usual, &known, dims[i]);
+    }
+}
+
 /* Rounds up to the nearest multiple, of a power of two or of a knob, for which the constraints hold. With `dim` past
  * the last, all dimensions move together, for constraints that tie them. */
 static bool move_towards(const spec *job, const config *chosen, const device *gpu, size_t dim, int64_t wanted,
@@ -41,6 +49,7 @@ static bool move_towards(const spec *job, const config *chosen, const device *gp
             moved[i] = size;
             too_far |= size > 2 * wanted && size > start[i];
         }
+        if (dim < job->dim_count && !job->awkward[dim].count) follow(job, moved);
         if (too_far || !is_usable(job, chosen, gpu, moved)) continue;
         memcpy(dims, moved, sizeof moved);
         nearest = size;
@@ -70,6 +79,9 @@ size_t awkward_shapes(const spec *job, const config *chosen, const device *gpu, 
             int64_t wanted = first > 0    ? patterns[p][i % 3]
                              : first == 0 ? tuned[i] - (tuned[i] > 1)
                                           : tuned[i] + tuned[i] / 2 + 1;
+            const awkward_values *listed = &job->awkward[i];
+            bindings known = bind_values(NULL, NULL, dims);
+            if (listed->count) wanted = formula_value(&listed->values[p % listed->count], &known, dims[i]);
             moved |= move_towards(job, chosen, gpu, i, wanted, dims);
         }
         if (!moved && first > 0) move_towards(job, chosen, gpu, job->dim_count, first, dims);

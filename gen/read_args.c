@@ -72,6 +72,15 @@ static void read_range(reader *r, const node *range, argument *arg) {
     arg->high = ends[1];
 }
 
+/* Expressions are whole numbers, so this is how a range comes to depend on options by less than 1. */
+static void divide_range(reader *r, const node *given, argument *arg) {
+    int64_t divisor = read_constant(r, given, "'range_divisor'");
+    if (divisor < 1 || !arg->has_range || !types[arg->type].precision)
+        refuse(&r->load, given->at, "'range_divisor' is at least 1, and divides the 'range' of a float");
+    arg->low /= (double)divisor;
+    arg->high /= (double)divisor;
+}
+
 /* `terms` is the family's `spec_args`, for an argument that a spec adds to it. */
 static void read_buffer(reader *r, const node *map, const node *terms, argument *arg) {
     static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
@@ -99,6 +108,7 @@ static void read_buffer(reader *r, const node *map, const node *terms, argument 
         refuse(&r->load, file->at, "a family has its own reference, so an output takes no 'file'");
     if (range && file) refuse(&r->load, range->at, "%s has both a 'range' and a 'file'", arg->name);
     if (range) read_range(r, range, arg);
+    if (field(map, "range_divisor")) divide_range(r, field(map, "range_divisor"), arg);
     if (file) read_data_file(r, file, arg, arg->role == ROLE_OUT ? &arg->expected : &arg->input);
     int64_t bytes = align                           ? read_constant(r, align, "'align'")
                     : r->job->family || arg->symbol ? types[arg->type].bytes
@@ -117,7 +127,7 @@ static void read_arg(reader *r, const node *key, const node *map, const node *te
     if (terms) ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "file");
     else if (job->family)
         ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "symbol", "align", "when",
-                   "also_read");
+                   "range_divisor", "also_read");
     else ALLOW_KEYS(&r->load, map, what, "type", "role", "size", "range", "value", "file", "symbol", "align");
     const node *reserved = as_list(&r->load, field(terms, "reserved"));
     for (size_t i = 0; i < reserved->count; i++)

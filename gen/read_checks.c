@@ -49,7 +49,7 @@ static void read_reference(reader *r) {
     } else {
         if (reference->kind == NODE_MAP)
             ALLOW_KEYS(&r->load, reference, "the reference", "entry", "args", "grid", "block", "shared", "when",
-                       "repeat", "source", "scratch", "launch", "config", "files");
+                       "repeat", "source", "scratch", "launch", "flags", "config", "files");
         job->reference.strategy = read_reference_entry(r, reference);
         job->reference_kind = REFERENCE_ENTRY;
     }

@@ -1,4 +1,6 @@
 /* The keys that only a family has: `snippets`, `requires` and `general`. */
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "gen/includes.h"
@@ -11,7 +13,7 @@ void read_snippets(reader *r) {
     job->snippets = arena_array(r->load.arena, declared ? declared->count : 0, sizeof *job->snippets);
     for (size_t i = 0; declared && i < declared->count; i++) {
         const char *name = as_name(&r->load, declared->keys[i], "the snippet");
-        ALLOW_KEYS(&r->load, declared->items[i], "a snippet", "default", "assigns");
+        ALLOW_KEYS(&r->load, declared->items[i], "a snippet", "default", "assigns", "offsets");
         const node *given = field(r->root, name), *code = given ? given : field(declared->items[i], "default");
         if (!code) code = required_field(&r->load, r->root, name, arena_print(r->load.arena, "a %s spec", job->family));
         text lines = {0};
@@ -45,6 +47,49 @@ static bool may_assign(const char *code, const char *name) {
     return false;
 }
 
+/* The same text with its comments turned to spaces. */
+static const char *without_comments(reader *r, const char *code) {
+    char *copy = arena_print(r->load.arena, "%s", code);
+    for (char *at = copy; *at; at++) {
+        if (at[0] != '/' || (at[1] != '/' && at[1] != '*')) continue;
+        const char *closer = at[1] == '/' ? "\n" : "*/", *end = strstr(at + 2, closer);
+        end = end ? end + strlen(closer) : at + strlen(at);
+        for (; at < end; at++) *at = *at == '\n' ? '\n' : ' ';
+        at--;
+    }
+    return copy;
+}
+
+static position position_in(const snippet *code, size_t offset) {
+    position at = code->at;
+    for (size_t i = 0; i < offset; i++)
+        at = code->file.text[i] == '\n' ? (position){at.file, at.line + 1, code->at.column}
+                                        : (position){at.file, at.line, at.column + 1};
+    return at;
+}
+
+/* Arguments of `function` that are plain integers must lie within the limit, on either side of 0. */
+static void check_offsets(reader *r, const snippet *code, const char *function, const node *limit) {
+    int64_t most = read_constant(r, limit, "a limit on offsets");
+    const char *start = without_comments(r, code->file.text);
+    for (const char *call = start; (call = strstr(call, function)); call++) {
+        const char *at = call + strlen(function) + strspn(call + strlen(function), " \t\n");
+        if (*at != '(' || (call > start && (is_word_character(call[-1]) || call[-1] == '.'))) continue;
+        int depth = 0;
+        do {
+            depth += (*at == '(') - (*at == ')');
+            if (depth != 1 || (*at != '(' && *at != ',')) continue;
+            char *end;
+            const char *number = at + 1 + strspn(at + 1, " \t\n");
+            int64_t offset = strtoll(number, &end, 0);
+            if (strspn(end + strspn(end, " \t\n"), ",)") && (offset > most || offset < -most))
+                refuse(&r->load, position_in(code, (size_t)(number - start)),
+                       "the offset %.*s in %s() is beyond the %s, which is %" PRId64, (int)(end - number), number,
+                       function, limit->text, most);
+        } while (depth > 0 && *++at);
+    }
+}
+
 void check_snippets(reader *r) {
     const spec *job = r->job;
     if (job->snippet_count && field(r->root, "args") && !spec_has_own_code(job))
@@ -53,6 +98,9 @@ void check_snippets(reader *r) {
     for (size_t i = 0; i < job->snippet_count; i++) {
         const snippet *code = &job->snippets[i];
         const char *name = code->file.path + strlen(SNIPPET_FOLDER);
+        const node *offsets = field(field(field(r->definition, "snippets"), name), "offsets");
+        for (size_t k = 0; offsets && k < as_map(&r->load, offsets, "'offsets'")->count; k++)
+            check_offsets(r, code, as_name(&r->load, offsets->keys[k], "the function"), offsets->items[k]);
         const node *targets = as_list(&r->load, field(field(field(r->definition, "snippets"), name), "assigns"));
         for (size_t k = 0; k < targets->count; k++) {
             const char *missing = NULL, *target = targets->items[k]->text;

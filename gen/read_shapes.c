@@ -11,14 +11,24 @@ static void add_dim(reader *r, const node *name) {
     bind_name(r, name->text, name->at, expr_slot(r->load.arena, ATRT_SLOT_DIMS + (int)job->dim_count++));
 }
 
+static void read_awkward(reader *r, const node *map, awkward_values *read) {
+    const node *list = as_list(&r->load, field(map, "awkward"));
+    read->values = arena_array(r->load.arena, list->count, sizeof *read->values);
+    for (; read->count < list->count; read->count++)
+        read->values[read->count] = read_formula(r, list->items[read->count], "an awkward value", USES_DIMS);
+    formula usual = read_formula(r, field(map, "default"), "a default", USES_DIMS);
+    if (list->count && usual.expr && !expr_is_static(usual.expr)) read->usual = usual;
+}
+
 /* A family's dimension may have a default, for shapes that leave it out. When the options switch it off, the functions
  * do not take it, and its name stands for the default. */
 static void add_described_dim(reader *r, const node *map) {
-    ALLOW_KEYS(&r->load, map, "a dimension", "name", "default", "when");
+    ALLOW_KEYS(&r->load, map, "a dimension", "name", "default", "when", "awkward");
     const node *name = required_field(&r->load, map, "name", "the dimension");
     if (applies(r, map)) {
         add_dim(r, name);
         r->dim_defaults[r->job->dim_count - 1] = field(map, "default");
+        read_awkward(r, map, &r->job->awkward[r->job->dim_count - 1]);
         return;
     }
     formula value = read_formula(r, required_field(&r->load, map, "default", "the dimension"), "a default", USES_DIMS);

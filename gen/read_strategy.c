@@ -385,10 +385,12 @@ strategy *read_reference_entry(reader *r, const node *reference) {
     const node *source = field(reference, "source"), *launch = field(reference, "launch");
     strategy *owner = arena_array(r->load.arena, 1, sizeof *owner);
     owner->at = reference->at;
-    if (launch) ALLOW_KEYS(&r->load, reference, "the reference", "source", "scratch", "launch");
+    if (launch) ALLOW_KEYS(&r->load, reference, "the reference", "source", "scratch", "launch", "flags");
+    if (!r->job->family && field(reference, "flags"))
+        refuse(&r->load, field_key(reference, "flags")->at, "the reference is compiled with the spec's own 'flags'");
     if (r->job->family) {
         owner->name = "reference";
-        read_source(r, NULL, required_field(&r->load, reference, "source", "the reference"), owner);
+        read_source(r, reference, required_field(&r->load, reference, "source", "the reference"), owner);
         read_derived(r, NULL, owner);
     } else {
         read_source(r, r->root, source ? source : field(r->root, "source"), owner);

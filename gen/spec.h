@@ -150,6 +150,13 @@ typedef struct shape {
     position at;
 } shape;
 
+/* The values that a family wants a dimension checked at, where sizes such as 1031 make no sense. */
+typedef struct awkward_values {
+    formula *values;
+    size_t count;
+    formula usual; /* its default, if that follows other dimensions */
+} awkward_values;
+
 typedef enum reference_kind { REFERENCE_NONE, REFERENCE_ENTRY, REFERENCE_CONFIG, REFERENCE_FILES } reference_kind;
 
 typedef struct spec {
@@ -157,6 +164,7 @@ typedef struct spec {
     const char *name, *path;
     const char *family; /* NULL for an own kernel */
     const char *dims[ATRT_MAX_DIMS];
+    awkward_values awkward[ATRT_MAX_DIMS];
     argument args[ATRT_MAX_ARGS];
     option *options;
     strategy *strategies;

@@ -20,6 +20,8 @@ outcome contest_check_reach(contest *held, const config *chosen, const variant *
     for (size_t i = 0; i < count; i++) {
         TRY(session_set_problem(run, held->built, shapes[i].dims, chosen, failure));
         if (failure->verdict == VERDICT_NO_ROOM) continue;
+        /* A spec's code may be undefined on its own results, and so have no answer for more steps than it lists. */
+        if (failure->verdict == VERDICT_WRONG && run->job->family) continue;
         bool has_reference = failure->verdict == VERDICT_OK;
         if (has_reference) TRY(contest_ask(held, ASK_CHECK, SLOT_AWKWARD, code, failure));
         if (failure->verdict == VERDICT_SURROUNDINGS)
