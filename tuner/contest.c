@@ -92,10 +92,20 @@ outcome contest_ask(contest *held, request_kind kind, problem_slot slot, const v
     return gpu_ask(&held->run->link, &asked, answer);
 }
 
+/* Known before anything is compiled. An integrated GPU's free memory leaves out the page cache, which the system gives
+ * up on demand, so there only the worker's allocation can tell of a shape that is below the total. */
+static bool may_fit(const contest *held, reply *answer) {
+    const gpu_link *link = &held->run->link;
+    double needed = problem_bytes(held->run->job, &held->built->gpu, held->dims);
+    return needed <= (double)(held->built->gpu.integrated ? link->found.memory_bytes : link->free_bytes) ||
+           reply_fail(answer, VERDICT_NO_ROOM, "it needs %.0f bytes of GPU memory, and %zu are free", needed,
+                      link->free_bytes);
+}
+
 outcome contest_set_problem(contest *held, bool *fits) {
     session *run = held->run;
-    reply answer;
-    TRY(session_set_problem(run, held->built, held->dims, NULL, &answer));
+    reply answer = {0};
+    if (may_fit(held, &answer)) TRY(session_set_problem(run, held->built, held->dims, NULL, &answer));
     *fits = answer.verdict == VERDICT_OK;
     if (*fits && run->reference.cubin) scale_limit(held, answer.time_us, 1000);
     if (answer.verdict == VERDICT_NO_ROOM) warn("skipping %s: %s", held->shape_text, answer.detail);

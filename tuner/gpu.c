@@ -76,6 +76,7 @@ static outcome open_worker(gpu_link *link, timer_kind timer, reply *answer) {
     TRY(exchange_once(link, request_start((request){.kind = ASK_OPEN, .device = link->ordinal, .timer = timer}),
                       answer));
     link->is_open = answer->verdict == VERDICT_OK;
+    link->free_bytes = answer->free_bytes;
     if (!link->is_open) stop_worker(link);
     return DONE;
 }

@@ -10,7 +10,8 @@
 
 typedef struct gpu_link {
     int ordinal;
-    reply found; /* the answer to ASK_DEVICE; its verdict says whether there is a GPU */
+    reply found;       /* the answer to ASK_DEVICE; its verdict says whether there is a GPU */
+    size_t free_bytes; /* when the worker started */
     timer_kind timer;
     char why_events[sizeof((reply *)0)->detail]; /* "" when CUPTI times, or events were asked for */
 

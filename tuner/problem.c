@@ -85,9 +85,18 @@ void problem_put(message *to, const spec *job, const device *gpu, const int64_t 
     if (reference) kernel_put(to, job, gpu, reference);
 }
 
-double problem_bytes(const spec *job, const int64_t *dims) {
-    bindings known = bind_values(NULL, NULL, dims);
+static double scratch_bytes(const config *chosen, const device *gpu, const int64_t *dims) {
+    bindings known = bind_values(gpu, chosen, dims);
     double bytes = 0;
+    for (size_t i = 0; chosen->strategy && i < chosen->strategy->scratch_count; i++)
+        bytes += (double)formula_value(&chosen->strategy->scratch[i].value, &known, 0);
+    return bytes;
+}
+
+double problem_bytes(const spec *job, const device *gpu, const int64_t *dims) {
+    bindings known = bind_values(NULL, NULL, dims);
+    /* An own kernel's reference may leave its knobs open, and its scratch memory with them. */
+    double bytes = job->family ? scratch_bytes(&job->reference, gpu, dims) : 0;
     for (const argument *arg = job->args; arg < job->args + job->arg_count; arg++) {
         int copies = 1 + (arg->input.path != NULL) + (arg->role != ROLE_IN && job->reference_kind != REFERENCE_NONE);
         bytes += (double)formula_value(&arg->size, &known, 0) * types[arg->type].bytes * copies;

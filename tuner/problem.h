@@ -14,7 +14,7 @@ void problem_put(message *to, const spec *job, const device *gpu, const int64_t 
 /* Puts a kernel, as a table with one entry. */
 void kernel_put(message *to, const spec *job, const device *gpu, const variant *code);
 
-/* A lower bound on the GPU memory that a shape needs. */
-double problem_bytes(const spec *job, const int64_t *dims);
+/* A lower bound on the GPU memory that a shape needs: its buffers, the expected outputs and the reference's scratch. */
+double problem_bytes(const spec *job, const device *gpu, const int64_t *dims);
 
 #endif

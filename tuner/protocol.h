@@ -87,7 +87,7 @@ typedef struct reply {
 
     device gpu;
     int device_count, driver_version;
-    size_t memory_bytes;
+    size_t memory_bytes, free_bytes;
     timer_kind timer; /* with `detail` saying why it is not CUPTI */
     double copy_gb_s, fma_gflop_s;
 

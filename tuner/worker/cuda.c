@@ -88,10 +88,12 @@ bool cuda_describe(int ordinal, reply *answer) {
 bool cuda_open(int ordinal, reply *answer) {
     enum { NON_BLOCKING = 1 };
     cu_context context;
+    size_t total;
     return cuda_describe(ordinal, answer) &&
            cuda_ok(atrt_cuda.primary_retain(&context, ordinal), "making a context", answer) &&
            cuda_ok(atrt_cuda.context_set(context), "making a context current", answer) &&
-           cuda_ok(cuda.stream_create(&worker_stream, NON_BLOCKING), "making a stream", answer);
+           cuda_ok(cuda.stream_create(&worker_stream, NON_BLOCKING), "making a stream", answer) &&
+           cuda_ok(cuda.memory_info(&answer->free_bytes, &total), "reading the free memory", answer);
 }
 
 bool cuda_await_candidate(reply *answer) {

@@ -1,5 +1,27 @@
 #include "tuner/worker/runner.h"
 
+/* Runners take turns, so those with much scratch memory share it: a final would otherwise hold a stencil's spare grid
+ * once for each finalist. */
+enum { SHARED_FROM_BYTES = 64 << 20 };
+static struct {
+    cu_pointer memory;
+    size_t bytes, borrowers;
+} lent;
+
+static bool borrow(runner *made, reply *answer) {
+    size_t bytes = made->workspace_bytes + 2 * (size_t)BAND_BYTES + 1;
+    made->borrows = true;
+    lent.borrowers++;
+    if (bytes <= lent.bytes) return true;
+    if (lent.bytes) atrt_cuda.free(lent.memory);
+    cu_result result = atrt_cuda.allocate(&lent.memory, bytes);
+    lent.bytes = result == CU_OK ? bytes : 0;
+    made->lacks_room = result == CU_OUT_OF_MEMORY;
+    return cuda_ok(result, "allocating scratch memory", answer);
+}
+
+cu_pointer runner_borrowed(const runner *self) { return self->borrows ? lent.memory : 0; }
+
 /* A launch can fail because an earlier one has faulted, which only a wait reveals. */
 static bool runtime_ok(atrt_status status, reply *answer) {
     if (status == ATRT_OK) return true;
@@ -12,6 +34,7 @@ static bool runtime_ok(atrt_status status, reply *answer) {
 
 static bool queue_table(const runner *self, const buffers *set, span workspace, reply *answer) {
     const int64_t *dims = set->asked.dims;
+    if (workspace.count == 0 && self->borrows) workspace = (span){lent.memory, (int64_t)self->workspace_bytes, TYPE_U8};
     if (workspace.count == 0) return runtime_ok(atrt_run(&self->table, dims, set->args, worker_stream), answer);
     void *memory = (void *)(uintptr_t)workspace.address; // NOLINT(performance-no-int-to-ptr): a device address
     return runtime_ok(atrt_run_in(&self->table, dims, set->args, memory, span_bytes(workspace), worker_stream), answer);
@@ -28,8 +51,11 @@ bool runner_load(runner *made, message *from, const buffers *set, reply *answer)
     const int64_t *dims = set->asked.dims;
     atrt_choice chosen;
     if (!runtime_ok(atrt_describe(&made->table, dims, set->args, &chosen), answer) ||
-        !runtime_ok(atrt_prepare(&made->table, dims, worker_stream), answer) ||
         !runtime_ok(atrt_workspace(&made->table, dims, &made->workspace_bytes), answer))
+        return false;
+    if (made->workspace_bytes >= SHARED_FROM_BYTES
+            ? !borrow(made, answer)
+            : !runtime_ok(atrt_prepare(&made->table, dims, worker_stream), answer))
         return false;
     made->steps = chosen.launches;
     if (chosen.recompiled)
@@ -41,4 +67,7 @@ bool runner_load(runner *made, message *from, const buffers *set, reply *answer)
 
 void runner_destroy(runner *made, const reply *answer) {
     if (made->text[0] && !answer->context_lost) atrt_release(&made->table);
+    if (!made->borrows || --lent.borrowers > 0) return;
+    if (lent.bytes && !answer->context_lost) atrt_cuda.free(lent.memory);
+    lent.bytes = 0;
 }

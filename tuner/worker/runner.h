@@ -10,6 +10,7 @@ typedef struct runner {
     bool (*queue)(const struct runner *self, const buffers *set, span workspace, reply *answer);
     int steps; /* at least this many kernels, fills and copies a run */
     size_t workspace_bytes;
+    bool borrows, lacks_room; /* the second: there was too little memory to borrow */
 
     atrt_table table;
     const char *text[2];
@@ -21,5 +22,8 @@ typedef struct runner {
 /* Takes a kernel from the message, which must outlive the runner, and loads it. Destroy it either way. */
 bool runner_load(runner *made, message *from, const buffers *set, reply *answer);
 void runner_destroy(runner *made, const reply *answer);
+
+/* The scratch memory that it shares with other runners, with room for a band on each side; 0 when it has its own. */
+cu_pointer runner_borrowed(const runner *self);
 
 #endif

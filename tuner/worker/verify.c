@@ -91,18 +91,18 @@ bool verify_latest_run(const buffers *set, reply *answer) { return check_run(set
 /* A poisoned workspace shows a kernel that reads scratch memory before writing it. */
 static bool verify_with_workspace(const buffers *set, const runner *candidate, dataset data, double limit_s,
                                   reply *answer) {
-    cu_pointer memory = 0;
+    cu_pointer memory = runner_borrowed(candidate);
     span workspace = {0, (int64_t)candidate->workspace_bytes, TYPE_U8};
     if (workspace.count) {
         size_t bytes = candidate->workspace_bytes + 2 * (size_t)BAND_BYTES + 1;
-        if (!cuda_ok(atrt_cuda.allocate(&memory, bytes), "allocating a workspace", answer)) return false;
+        if (!memory && !cuda_ok(atrt_cuda.allocate(&memory, bytes), "allocating a workspace", answer)) return false;
         /* At an odd address, so that aligning it moves the scratch buffers up against the band. */
         workspace.address = memory + BAND_BYTES + 1;
         harness_set_bytes(memory, bytes, WORKSPACE_POISON);
     }
     buffers_reset(set, data);
     bool right = run_once(set, candidate, workspace, limit_s, answer) && check_run(set, data, workspace, answer);
-    if (memory) atrt_cuda.free(memory);
+    if (memory && !candidate->borrows) atrt_cuda.free(memory);
     return right;
 }
 

@@ -41,6 +41,10 @@ static bool set_problem(const request *asked, message *parts, reply *answer) {
         return verify_prepare(set, NULL, 0, answer);
     runner reference;
     bool ready = runner_load(&reference, parts, set, answer) && verify_prepare(set, &reference, asked->limit_s, answer);
+    size_t available, total;
+    if (reference.lacks_room && cuda.memory_info(&available, &total) == CU_OK)
+        reply_fail(answer, VERDICT_NO_ROOM, "beside its buffers it needs %zu bytes of scratch memory, and %zu are free",
+                   reference.workspace_bytes, available);
     runner_destroy(&reference, answer);
     return ready;
 }
