@@ -111,9 +111,7 @@ static void append(builder *b, node *parent, const node *key, const node *item) 
 }
 
 /* In a flow collection YAML splits `cdiv(n, 4)` and `entry: scale<4, T>` at the comma; the open bracket tells. */
-static bool awaits_rest(const node *parent) {
-    if (!parent->flow || !parent->items) return false;
-    const node *key = parent->keys[parent->count - 1], *last = parent->items[parent->count - 1];
+static bool awaits_rest(const node *key, const node *last) {
     if (!last->plain || strlen(last->text) > 1000) return false;
     const char *brackets = key && strcmp(key->text, "entry") == 0 ? "<>" : "()";
     int open = 0;
@@ -121,11 +119,15 @@ static bool awaits_rest(const node *parent) {
     return open > 0;
 }
 
-static void rejoin(builder *b, node *parent, const node *rest) {
+/* Returns whether `rest` went on the end of the parent's last value. */
+static bool rejoin(builder *b, node *parent, const node *rest) {
+    if (!parent->flow || !parent->items || !rest->plain) return false;
+    if (!awaits_rest(parent->keys[parent->count - 1], parent->items[parent->count - 1])) return false;
     node *joined = arena_array(b->load.arena, 1, sizeof *joined);
     *joined = *parent->items[parent->count - 1];
     joined->text = arena_print(b->load.arena, "%s, %s", joined->text, rest->text);
     parent->items[parent->count - 1] = joined;
+    return true;
 }
 
 static const node *key_named(const node *map, const char *name) {
@@ -160,11 +162,11 @@ static void read_map(builder *b, node *map, int depth) {
         advance(b);
         const node *value = read_node(b, depth), *earlier = key_named(&written, key->text);
         if (key->kind != NODE_SCALAR) refuse(&b->load, key->at, "a key must be a plain word");
-        if (awaits_rest(&written) && key->plain && value->plain && !*value->text) rejoin(b, &written, key);
-        else if (earlier)
+        if (value->plain && !*value->text && rejoin(b, &written, key)) continue;
+        if (earlier)
             refuse(&b->load, key->at, "the key '%s' appears twice\nit is first on line %d", key->text,
                    earlier->at.line);
-        else add_pair(b, &written, key, value);
+        add_pair(b, &written, key, value);
     }
     for (size_t i = 0; i < written.count; i++) {
         const node *key = written.keys[i];
@@ -184,8 +186,7 @@ static void read_map(builder *b, node *map, int depth) {
 static void read_list(builder *b, node *list, int depth) {
     while (advance(b) != YAML_SEQUENCE_END_EVENT) {
         const node *item = read_node(b, depth);
-        if (awaits_rest(list) && item->plain) rejoin(b, list, item);
-        else append(b, list, NULL, item);
+        if (!rejoin(b, list, item)) append(b, list, NULL, item);
     }
 }
 

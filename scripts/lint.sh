@@ -24,7 +24,7 @@ lint_python() {
     if [ ! -x "$tools/bin/mypy" ]; then
         echo "Fetching ruff and mypy from PyPI into $tools" >&2
         python3 -m venv "$tools"
-        "$tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1
+        "$tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1 types-PyYAML
     fi
     "$tools/bin/ruff" check --no-cache --line-length 120 --select E,F,W,I,B,UP "$@"
     "$tools/bin/mypy" --cache-dir build/mypy --ignore-missing-imports --disallow-untyped-defs "$@"
