@@ -18,8 +18,8 @@ static void print_values(draft *out, loader *load, const node *values) {
 /* For an option that has no default. */
 static const char *guess_value(draft *out, const node *form) {
     if (field(form, "real")) return field(form, "above") ? "256" : "0";
-    long least = field(form, "min") ? atol(field(form, "min")->text) : 0,
-         most = field(form, "max") ? atol(field(form, "max")->text) : 0;
+    long least = field(form, "min") ? strtol(field(form, "min")->text, NULL, 10) : 0,
+         most = field(form, "max") ? strtol(field(form, "max")->text, NULL, 10) : 0;
     long usual = most >= 256 ? 256 : most >= 5 ? 5 : least;
     return arena_print(&out->arena, "%ld", usual > least ? usual : least);
 }

@@ -129,7 +129,7 @@ static python_node *parse_expression(parser *p);
 static python_node *parse_infix(parser *p, int loosest);
 
 static python_node *parse_number(parser *p) {
-    char digits[80], *whole_end, *real_end;
+    char digits[80] = "", *whole_end, *real_end;
     size_t count = 0;
     for (; count + 1 < sizeof digits &&
            (is_word_character(*p->at) || *p->at == '.' ||

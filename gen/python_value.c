@@ -240,6 +240,7 @@ python_value python_evaluate(python *py, const python_node *tree, const python_n
     for (size_t i = 0; i < tree->count; i++) push(py, &list, python_evaluate(py, tree->parts[i], names));
     if (tree->form == FORM_LIST) return list;
     if (tree->form == FORM_CALL) return call(py, tree->name, list);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the remaining forms have two parts
     python_value among = to_list(py, list.items[tree->form == FORM_IN]);
     if (tree->form == FORM_INDEX) {
         int64_t index = to_integer(py, list.items[1]), count = (int64_t)among.count;

@@ -25,7 +25,7 @@ static void start_walk(walker *w, const space *built, const int64_t *dims) {
     size_t skipped = config_cost(&second, &built->gpu, dims) < config_cost(&first, &built->gpu, dims);
     w->dims = dims;
     for (; w->length < MOST_ATTEMPTS && w->length < count; w->length++)
-        w->ranking[w->length] = points[(w->length + skipped) % count];
+        w->ranking[w->length] = points[w->length + skipped < count ? w->length + skipped : 0];
     free(points);
 }
 

@@ -109,7 +109,7 @@ const atrt_build *compilation_build(const compilation *job) { return job->build;
 
 /* With no build, the job goes back to waiting. */
 static void end_job(pool *compilers, compiler *slot, atrt_build *build) {
-    compilation *job = slot->job;
+    compilation *job = must(slot->job);
     slot->job = NULL;
     job->running = false;
     job->build = build;

@@ -14,6 +14,7 @@ measure() {
     {
         printf 'source: mark.cu\nargs: {y: {type: f32, size: n, role: out}}\nreference: none\nshapes: [{n: 1000}]\n'
         printf 'launch: {entry: mark, args: [n, y], grid: 1, block: 32}\ntune:\n'
+        # shellcheck disable=SC2086 # a line for each word
         printf '  %s: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]\n' $2
         printf 'constraints:\n'
         printf '  - "%s"\n' "${@:3}"

@@ -71,12 +71,14 @@ def run_kernel_tuner(spec: dict[str, Any], seconds: int) -> Run:
 
 
 def run_autotune(program: Path, folder: str, seconds: int) -> Run:
-    command = [program, "--spec", SPEC, "--measure", "--strategy", "random", "--budget", f"{seconds}s", "--json", "-"]
+    command = [str(program), "--spec", str(SPEC), "--measure", "--strategy", "random"]
+    command += ["--budget", f"{seconds}s", "--json", "-"]
     started = time.monotonic()
     output = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
     elapsed = time.monotonic() - started
     report = json.loads(output)
-    print(f"{report['device']['name']}, {len(os.sched_getaffinity(0))} cores, {report['space']['valid']} configurations")
+    cores = len(os.sched_getaffinity(0))
+    print(f"{report['device']['name']}, {cores} cores, {report['space']['valid']} configurations")
     return Run("autotune", report["evaluated"], report["evaluated"] - report["statuses"]["ok"], elapsed)
 
 
