@@ -11,16 +11,25 @@
 
 /* Each is 0 when unknown. */
 typedef struct rates {
-    double tflop_s, gb_s, over_plain, over_baseline, roofline_us;
+    double tflop_s, gb_s, over_plain, over_baseline, roofline_us, copy_share;
 } rates;
 
 static rates rates_of(const spec *job, const promotion *winner, const ceilings *roof) {
     double us = winner->chosen.time_us;
     if (us <= 0) return (rates){0};
     workload work = workload_of(job, winner->chosen.dims);
-    return (rates){work.operations / us / 1e6, work.bytes / us / 1e3, winner->plain_us / us,
-                   winner->baseline_first_us / us, roof ? roofline_us(roof, work) : 0};
+    return (rates){.tflop_s = work.operations / us / 1e6,
+                   .gb_s = work.bytes / us / 1e3,
+                   .over_plain = winner->plain_us / us,
+                   .over_baseline = winner->baseline_first_us / us,
+                   .roofline_us = roof ? roofline_us(roof, work) : 0,
+                   .copy_share = roof ? work.bytes / us / 1e3 / roof->copy_gb_s : 0};
 }
+
+static bool shows_bytes(const spec *job) { return !job->operations.expr || is_held_against_copy(job); }
+
+/* With no arithmetic to count, the roofline is the copy. */
+static bool shows_roofline(const spec *job) { return job->operations.expr || !is_held_against_copy(job); }
 
 static size_t count_estimates(const device_selection *of) {
     size_t estimates = 0;
@@ -50,7 +59,9 @@ static void print_heading(const spec *job, const device_selection *of) {
 static void add_titles(grid *cells, const spec *job, bool timed, const ceilings *roof) {
     grid_left(cells, "shape");
     grid_right(cells, "time");
-    if (timed) grid_right(cells, job->operations.expr ? "TFLOP/s" : "GB/s");
+    if (timed && job->operations.expr) grid_right(cells, "TFLOP/s");
+    if (timed && shows_bytes(job)) grid_right(cells, "GB/s");
+    if (timed && roof && is_held_against_copy(job)) grid_right(cells, "of copy");
     if (timed && job->plain.strategy)
         grid_right(cells, "vs %s", job->plain.strategy->name ? job->plain.strategy->name : "plain");
     if (timed && job->baseline) {
@@ -58,21 +69,23 @@ static void add_titles(grid *cells, const spec *job, bool timed, const ceilings 
         grid_right(cells, "vs %s", job->baseline);
         grid_right(cells, "vs its best");
     }
-    if (roof) grid_right(cells, "of roofline");
+    if (timed && roof && shows_roofline(job)) grid_right(cells, "of roofline");
     grid_left(cells, "winner");
     grid_end_row(cells);
 }
 
 static void add_figures(grid *cells, const spec *job, const promotion *winner, const rates *got, const ceilings *roof) {
     double us = winner->chosen.time_us;
-    grid_figure(cells, job->operations.expr ? got->tflop_s : got->gb_s, job->operations.expr ? 2 : 1, "");
+    if (job->operations.expr) grid_figure(cells, got->tflop_s, 2, "");
+    if (shows_bytes(job)) grid_figure(cells, got->gb_s, 1, "");
+    if (roof && is_held_against_copy(job)) grid_figure(cells, 100 * got->copy_share, 0, "%");
     if (job->plain.strategy) grid_figure(cells, got->over_plain, 1, "x");
     if (job->baseline) {
         grid_figure(cells, winner->baseline_first_us, 2, " us");
         grid_figure(cells, got->over_baseline, 2, "x");
         grid_figure(cells, us > 0 ? winner->baseline_best_us / us : 0, 2, "x");
     }
-    if (roof) grid_figure(cells, us > 0 ? 100 * got->roofline_us / us : 0, 0, "%");
+    if (roof && shows_roofline(job)) grid_figure(cells, us > 0 ? 100 * got->roofline_us / us : 0, 0, "%");
 }
 
 static void print_table(const spec *job, const device_selection *of, const ceilings *roof) {
@@ -97,6 +110,8 @@ static void print_table(const spec *job, const device_selection *of, const ceili
         compared += got.over_baseline > 0;
     }
     grid_print(&cells);
+    if (timed && roof && is_held_against_copy(job))
+        printf("A copy on this GPU moves %.0f GB/s, read plus written.\n", roof->copy_gb_s);
     if (compared > 1)
         printf("Geometric mean against %s's first choice: %.2fx\n", job->baseline, exp(log_sum / compared));
 }
@@ -117,6 +132,7 @@ static void add_shape(json *to, const spec *job, const promotion *winner, const 
     json_figure(to, "time_us", chosen->time_us);
     json_figure(to, "tflop_s", got.tflop_s);
     json_figure(to, "gb_s", got.gb_s);
+    if (roof) json_figure(to, "copy_share", got.copy_share);
     json_figure(to, "naive_us", winner->plain_us);
     if (roof) json_figure(to, "roofline_us", got.roofline_us);
     json_number(to, "registers", chosen->code.used.registers);
@@ -178,7 +194,7 @@ outcome summary_report(const session *run, const selection *chosen, const ceilin
     clear_progress();
     for (size_t i = 0; i < chosen->count && wants_table(run->given); i++) {
         if (i) printf("\n");
-        print_table(job, &chosen->devices[i], roof);
+        print_table(job, &chosen->devices[i], i == chosen->lead ? roof : NULL);
     }
     json document = {0};
     json_open(&document, NULL, '{');

@@ -39,7 +39,9 @@ static outcome publish(session *run, const arch_set *set, int tuned_arch) {
     for (size_t i = 0; i < set->count && result == DONE; i++)
         result = selection_add(&chosen, run, set->archs[i], set->archs[i] == tuned_arch);
     if (result == DONE) result = output_header(run, &chosen, header_path(run));
-    if (result == DONE) result = summary_report(run, &chosen, NULL, header_path(run));
+    ceilings roof = {0};
+    if (result == DONE && tuned_arch && is_held_against_copy(run->job)) result = ceilings_try(&run->link, &roof);
+    if (result == DONE) result = summary_report(run, &chosen, roof.copy_gb_s > 0 ? &roof : NULL, header_path(run));
     selection_destroy(&chosen);
     return result;
 }
