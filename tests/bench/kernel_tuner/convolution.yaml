@@ -9,12 +9,12 @@ args:
 tune:
   BLOCK_X: [16, 32, 48, 64, 80, 96, 112, 128]
   BLOCK_Y: [1, 2, 4, 8, 16]
-  TILE_X: [1, 2, 3, 4, 5, 6]
-  TILE_Y: [1, 2, 3, 4, 5, 6]
-  PADDING: [0, 1, 2]
+  TILE_X: [1, 2, 3, 4]
+  TILE_Y: [1, 2, 3, 4]
+  PADDING: [0, 1, 2, 3, 4, 5, 6, 7]
 constraints:
   - 64 <= BLOCK_X * BLOCK_Y <= 512
-  - TILE_X * TILE_Y >= 6
+  - 3 <= TILE_X * TILE_Y <= 6  # larger tiles take up to 12 s to compile
   - (BLOCK_X * TILE_X + 14 + PADDING) * (BLOCK_Y * TILE_Y + 14) + 225 <= 12288
 launch:
   entry: convolution
