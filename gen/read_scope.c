@@ -128,7 +128,7 @@ bool formula_resolves(reader *r, const node *value) {
 
 int64_t read_constant(reader *r, const node *value, const char *what) {
     formula read = read_formula(r, value, what, 0);
-    if (strchr(read.text, '^'))
+    if (strchr(as_text(&r->load, value, what), '^'))
         refuse(&r->load, read.at, "in %s: '^' is exclusive or, not a power\nwrite 2**20 for a power of two", what);
     return formula_value(&read, &(bindings){{0}}, 0);
 }

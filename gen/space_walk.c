@@ -167,7 +167,8 @@ static void sift_leaf(walk *w) {
     const spec *job = w->built->job;
     uint8_t alive[MAX_LEVELS], for_shape[MAX_LEVELS], admitted[MAX_LEVELS];
     size_t left = w->lanes, next = 0, valid = 0;
-    w->work += (double)(w->lanes * (1 + job->shape_count / 4));
+    size_t work = w->lanes * (1 + job->shape_count / 4);
+    w->work += (double)work;
     memset(alive, 1, w->lanes);
     memset(admitted, 0, w->lanes);
     sieve_bind(w->leaves, &w->known);
@@ -217,6 +218,7 @@ static void estimate(walk *w) {
     memset(w->valid, 0, figures * sizeof *w->valid);
     w->is_probing = w->built->is_estimate = true;
     w->kept_count = 0;
+    // NOLINTNEXTLINE(cert-flp30-c): the work is a sum of whole numbers, and the loop only compares it
     for (w->work = 0; !w->failed && w->work < (w->kept_count < ENOUGH_PROBED ? MOST_PROBING : USUAL_PROBING); probes++)
         probe(w);
     for (size_t i = 0; i < w->owner->rule_count; i++) pruned[i] = ceil(pruned[i] / probes);

@@ -107,7 +107,7 @@ static void read_condition(lexer *in) {
 }
 
 static void read_line_mark(lexer *in) {
-    int line = atoi(take(in, true).text);
+    int line = (int)strtol(take(in, true).text, NULL, 10);
     const char *quoted = take(in, true).text;
     source_file *file = arena_array(in->arena, 1, sizeof *file);
     if (strlen(quoted) < 2) return;

@@ -80,6 +80,7 @@ static void a_row_that_is_not_evaluated_has_no_effect(void **state) {
     for (const char *line = clean_space(); *line; line = strchr(line, '\n') + 1) {
         int block, tile;
         char type[8];
+        // NOLINTNEXTLINE(cert-err34-c): the test wrote these numbers
         bool is_unseen = sscanf(line, "%d,%d,%7[a-z]", &block, &tile, type) == 3 &&
                          !strstr(first, format("\"block\": %d, \"tile\": %d, \"type\": \"%s\"", block, tile, type));
         changed = is_unseen ? format("%s%d,%d,%s,ok,0.001,5\n", changed, block, tile, type)
