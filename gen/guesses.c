@@ -159,7 +159,7 @@ static void guess_knob(starter *s, const open_macro *macro) {
         s->knobs[s->knob_count++] = (guessed_knob){name, "float", "a type; change the types under args with it", 0};
     } else if (macro->initial && !known) {
         return;
-    } else if (macro->use == USED_IN_CONDITION || name_has(name, "use_ enable")) {
+    } else if (macro->use == USED_IN_CONDITION || name_has(name, "use_ enable")) { // NOLINT(bugprone-branch-clone)
         add_switch_knob(s, macro, first);
     } else if (names_block(name) && !s->block[axis] && axis < s->tuned->block_axes) {
         add_block_knob(s, name, axis, known ? &first : NULL, "taken for threads in a block");
@@ -205,7 +205,7 @@ void guess_knobs(starter *s) {
     bool is_square = s->tuned->block_axes == 2 && s->block[0] && !s->block[1] &&
                      tolower((unsigned char)s->block[0][strlen(s->block[0]) - 1]) != 'x';
     if (is_square) s->block[1] = s->block[0];
-    for (int axis = 0; axis < s->tuned->block_axes; axis++)
+    for (int axis = 0; axis < s->tuned->block_axes && axis < 3; axis++)
         if (!s->block[axis])
             add_block_knob(s, s->tuned->block_axes == 1 ? "THREADS" : names[axis], axis, NULL, "for the launch only");
 }
