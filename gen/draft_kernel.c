@@ -94,12 +94,13 @@ static void print_launch(starter *s, const kernel *launched, const char *const *
     draft_print(out, "  entry: %s\n  args: [", draft_scalar(out, text_keep(&entry, s->arena)));
     for (size_t i = 0; i < launched->param_count; i++) draft_print(out, "%s%s", i ? ", " : "", s->passed[i]);
     draft_print(out, "]\n  grid: [");
-    for (int axis = 0; axis < launched->grid_axes; axis++)
+    for (int axis = 0; axis < launched->grid_axes && axis < 3; axis++)
         draft_print(out, "%s\"cdiv(%s, %s%s%s)\"", axis ? ", " : "", extent_along(s, axis, launched->grid_axes),
                     axis < launched->block_axes ? block[axis] : "1", items[axis] ? " * " : "",
                     items[axis] ? items[axis] : "");
     draft_print(out, "]\n  block: [");
-    for (int axis = 0; axis < launched->block_axes; axis++) draft_print(out, "%s%s", axis ? ", " : "", block[axis]);
+    for (int axis = 0; axis < launched->block_axes && axis < 3; axis++)
+        draft_print(out, "%s%s", axis ? ", " : "", block[axis]);
     draft_print(out, "]\n");
     if (!launched->has_dynamic_shared) return;
     draft_print(out, "  shared: 8");
@@ -153,6 +154,7 @@ void draft_from_kernel(draft *out, loader *load, const char *path, const char *e
     print_launch(&s, s.tuned, s.block, s.items);
     print_reference(&s);
     draft_print(out, "# A guess: list the shapes that your program uses.\nshapes:\n  - {");
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a draft has at least one dimension
     int side = s.dim_count == 1 && s.tuned->grid_axes > 1 ? 1024 : 1 << (s.dim_count < 3 ? 20 : 24) / s.dim_count;
     for (size_t i = 0; i < s.dim_count; i++) draft_print(out, "%s%s: %d", i ? ", " : "", s.dims[i], side);
     draft_print(out, "}\n");
