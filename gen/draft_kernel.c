@@ -104,7 +104,7 @@ static void print_launch(starter *s, const kernel *launched, const char *const *
     draft_print(out, "]\n");
     if (!launched->has_dynamic_shared) return;
     draft_print(out, "  shared: 8");
-    for (int axis = 0; axis < launched->block_axes; axis++) draft_print(out, " * %s", block[axis]);
+    for (int axis = 0; axis < launched->block_axes && axis < 3; axis++) draft_print(out, " * %s", block[axis]);
     draft_print(out, "  # a guess at the bytes of the extern __shared__ array\n");
 }
 
