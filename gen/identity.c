@@ -53,6 +53,7 @@ static void describe_strategy(text *out, const spec *job, const strategy *owner)
         text_print(out, "\nstep %d %s ", (int)next->kind, next->entry ? next->entry : "");
         for (size_t i = 0; i < ATRT_MAX_OPERANDS; i++) describe_expr(out, job, next->operands[i].expr);
         describe_expr(out, job, next->repeat.expr);
+        if (next->early.expr) describe_expr(out, job, next->early.expr);
         for (size_t i = 0; i < next->param_count; i++) {
             describe_expr(out, job, next->params[i].value.expr);
             for (size_t k = 0; next->params[i].map && k < ATRT_MAP_FIELDS; k++)
@@ -112,6 +113,7 @@ atrt_hash identity_of_checks(const spec *job) {
         text_print(&out, "\ndata %" PRIx64 " %d %.17g %.17g ", arg->value, arg->has_range, arg->low, arg->high);
     describe_expr(&out, job, job->sum_length.expr);
     describe_expr(&out, job, job->exact.expr);
+    text_print(&out, "%d", job->product_bits);
     text_print(&out, "\ntolerance %d %.17g %.17g", job->has_tolerance, job->absolute_tolerance,
                job->relative_tolerance);
     return finish(&out);

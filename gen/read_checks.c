@@ -66,7 +66,8 @@ void read_checks(reader *r) {
     read_reference(r);
     job->sum_length = read_formula(r, field(r->definition, "sum_length"), "'sum_length'", USES_DIMS);
     job->exact = read_formula(r, field(r->definition, "exact"), "'exact'", USES_DIMS);
-    const node *tolerance = field(r->root, "tolerance");
+    const node *tolerance = field(r->root, "tolerance"), *bits = field(r->definition, "product_bits");
+    job->product_bits = bits ? (int)(read_constant(r, bits, "'product_bits'") & 63) : 0;
     if (!tolerance) return;
     bool both = tolerance->kind == NODE_SCALAR;
     if (!both) ALLOW_KEYS(&r->load, tolerance, "'tolerance'", "abs", "rel");

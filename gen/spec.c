@@ -30,7 +30,7 @@ static void read_family(reader *r, const node *kernel) {
     if (!file) refuse(&r->load, kernel->at, "cannot read the family.yaml of %s", r->job->family);
     r->definition = load_document(r, file->path, file->text, file->size);
     ALLOW_KEYS(&r->load, r->definition, "a family", DEFINITION_KEYS, "options", "strategies", "general", "baseline",
-               "snippets", "spec_args", "requires", "derive", "constraints");
+               "product_bits", "snippets", "spec_args", "requires", "derive", "constraints");
 
     static const char *const common[] = {COMMON_KEYS, "strategies"};
     const char **keys = arena_array(r->load.arena, COUNT(common) + 1 + 2 * (size_t)DOCUMENT_MAX_KEYS, sizeof(char *));
@@ -113,6 +113,10 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
     if (!job->initial.strategy && job->reference_kind == REFERENCE_CONFIG) job->initial = job->reference;
     job->operations = read_formula(r, field(definition, "operations"), "'operations'", USES_DIMS);
     job->bytes = read_formula(r, field(definition, "bytes"), "'bytes'", USES_DIMS);
+    if (baseline && baseline->kind == NODE_MAP) {
+        ALLOW_KEYS(&r->load, baseline, "the baseline", "name", "when");
+        baseline = applies(r, baseline) ? required_field(&r->load, baseline, "name", "the baseline") : NULL;
+    }
     job->baseline = baseline ? as_line(&r->load, baseline, "'baseline'") : NULL;
     job->warm_cache = cache && as_choice(&r->load, cache, "cache mode", cache_modes, COUNT(cache_modes)) == 1;
     job->computes = identity_of_function(job);

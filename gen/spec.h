@@ -100,7 +100,7 @@ typedef struct step {
     atrt_step_kind kind;
     const char *entry;
     position at, entry_at;
-    formula operands[ATRT_MAX_OPERANDS], repeat;
+    formula operands[ATRT_MAX_OPERANDS], repeat, early;
     param params[ATRT_MAX_PARAMS];
     size_t param_count;
 } step;
@@ -190,6 +190,7 @@ typedef struct spec {
     double absolute_tolerance, relative_tolerance;
     formula sum_length; /* terms in the longest sum */
     formula exact;      /* whether small integers must give the reference's very bits */
+    int product_bits;   /* the factors' precision, where the arithmetic cuts it below the type's; else 0 */
     formula operations, bytes;
     const char *baseline;
 

@@ -130,6 +130,7 @@ static void write_step(writer *w, const step *next, size_t kernel) {
     for (size_t i = 0; i < ATRT_MAX_OPERANDS && next->operands[i].expr; i++)
         text_print(&w->steps, "%s%s", i ? ";" : "", fold_to_text(w, next->operands[i].expr));
     text_print(&w->steps, "\n");
+    if (formula_value(&next->early, &w->known, 0)) text_print(&w->steps, "early 1\n");
     if (next->repeat.expr) text_print(&w->steps, "repeat %s\n", fold_to_text(w, next->repeat.expr));
     for (size_t i = 0; i < next->param_count; i++) {
         const param *passed = &next->params[i];
@@ -163,8 +164,10 @@ static bool write_recipe(writer *w, const atrt_source *source) {
     add_alignment_guards(w);
     for (size_t i = 0, kernel = 0; i < owner->step_count; i++) {
         const step *next = &owner->steps[i];
-        if (next->entry && !check_launch(w, next, line_at(&w->arena, lowered, kernel))) return false;
-        write_step(w, next, kernel);
+        const atrt_expr *repeat = next->repeat.expr ? expr_fold(&w->arena, next->repeat.expr, &w->known) : NULL;
+        bool runs = !repeat || repeat->op != ATRT_NUMBER || repeat->value > 0;
+        if (runs && next->entry && !check_launch(w, next, line_at(&w->arena, lowered, kernel))) return false;
+        if (runs) write_step(w, next, kernel);
         kernel += next->entry != NULL;
     }
     return true;

@@ -43,7 +43,7 @@ typedef enum atrt_match {
     ATRT_MATCH_EMPTY = 3    /* the outputs have no elements, so nothing runs */
 } atrt_match;
 
-#define ATRT_MAX_DIMS 8
+#define ATRT_MAX_DIMS 12
 
 /* Which entry serves a call. The strings live until the table is released. */
 typedef struct atrt_choice {

@@ -43,6 +43,7 @@ static const atrt_import imports[] = {
     REQUIRED(stream_synchronize, cuStreamSynchronize),
     REQUIRED(stream_capturing, cuStreamIsCapturing),
     OPTIONAL(stream_id, cuStreamGetId),
+    OPTIONAL(launch_with, cuLaunchKernelEx),
     OPTIONAL(encode_map, cuTensorMapEncodeTiled),
     REQUIRED(exchange_capture_mode, cuThreadExchangeStreamCaptureMode),
 };

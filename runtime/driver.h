@@ -25,6 +25,19 @@ enum cu_device_attribute {
     CU_BLOCKS_PER_SM = 106
 };
 
+/* CUlaunchAttribute and CUlaunchConfig */
+typedef struct cu_launch_attribute {
+    int id, padding;
+    int value[16];
+} cu_launch_attribute;
+
+typedef struct cu_launch_config {
+    unsigned sizes[7]; /* grid, block, shared memory */
+    atrt_stream stream;
+    cu_launch_attribute *attributes;
+    unsigned attribute_count;
+} cu_launch_config;
+
 typedef struct atrt_driver {
     cu_result (*init)(unsigned flags);
     cu_result (*version)(int *version);
@@ -62,6 +75,8 @@ typedef struct atrt_driver {
     cu_result (*encode_map)(void *map, int type, uint32_t rank, cu_pointer address, const uint64_t *sizes,
                             const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,
                             int swizzle, int promotion, int filler); /* NULL before CUDA 12 */
+    cu_result (*launch_with)(const cu_launch_config *config, cu_function function, void **parameters,
+                             void **extra); /* NULL before CUDA 11.8 */
     void *library;
 } atrt_driver;
 

@@ -39,7 +39,8 @@ static const atrt_name *name_at(const atrt_variant *variant, int index) {
     return index < variant->kernel_count ? &variant->kernels[index] : &variant->symbols[index - variant->kernel_count];
 }
 
-static atrt_status compile_for(const atrt_variant *variant, const atrt_gpu *gpu, int driver, atrt_build **build) {
+static atrt_status compile_for(const atrt_variant *variant, const atrt_gpu *gpu, int driver, atrt_build **build,
+                               int *built_arch) {
     int count = variant->kernel_count + variant->symbol_count;
     size_t size = 1;
     for (int i = 0; i < count; i++) size += strlen(name_at(variant, i)->expression) + 1;
@@ -57,6 +58,7 @@ static atrt_status compile_for(const atrt_variant *variant, const atrt_gpu *gpu,
     bool through_ptx =
         status == ATRT_OK && (secure_getenv("ATRT_FORCE_PTX") || !atrt_nvrtc_supports(&work->nvrtc, gpu->arch));
     int arch = through_ptx && variant->arch < gpu->arch ? variant->arch : gpu->arch;
+    *built_arch = arch;
     snprintf(work->arch, sizeof work->arch, "%s_%d%s", through_ptx ? "compute" : "sm", arch,
              arch == variant->arch ? variant->arch_suffix : "");
     if (status == ATRT_OK) *build = atrt_cache_read(atrt_nvrtc_key(&work->nvrtc, &source));
@@ -84,7 +86,7 @@ static atrt_status recompile(atrt_module *module, const atrt_variant *variant, c
     ATRT_TRY(atrt_driver_check(atrt_cuda.version(&driver), "reading the driver's version"));
     atrt_build *build = NULL;
     module->recompiled = true;
-    atrt_status status = compile_for(variant, gpu, driver, &build);
+    atrt_status status = compile_for(variant, gpu, driver, &build, &module->arch);
     if (status == ATRT_OK) status = load_build(module, variant, gpu, build);
     free(build);
     if (status == ATRT_OK) return status;
@@ -108,6 +110,7 @@ static bool refuses_image(cu_result result) {
 }
 
 static atrt_status load(atrt_module *module, const atrt_variant *variant, const atrt_gpu *gpu) {
+    module->arch = variant->arch;
     if (variant->arch != gpu->arch) return recompile(module, variant, gpu);
     cu_result result = atrt_cuda.module_load(&module->handle, variant->cubin.atrt_data);
     if (result != CU_OK) module->handle = NULL;

@@ -10,6 +10,7 @@ typedef struct atrt_module {
     cu_function kernels[ATRT_MAX_KERNELS];
     cu_pointer symbols[ATRT_MAX_SYMBOLS];
     size_t symbol_bytes[ATRT_MAX_SYMBOLS];
+    int arch; /* that its code was compiled for */
     bool recompiled;
 } atrt_module;
 

@@ -171,6 +171,11 @@ static bool read_repeat(reader *r) {
     return r->step->repeat != NULL;
 }
 
+static bool read_early(reader *r) {
+    if (r->step) r->step->early = integer(r, 0) != 0;
+    return r->step != NULL;
+}
+
 static bool read_param(reader *r) {
     const atrt_expr *value = expression(r, 0);
     if (!value || !r->step || r->step->param_count == ATRT_MAX_PARAMS) return false;
@@ -240,25 +245,13 @@ static const struct record {
     int fields; /* the last takes the rest of the line */
     bool in_variant;
 } records[] = {
-    {"name", read_name, 1, false},
-    {"dim", read_dim, 1, false},
-    {"scalar", read_scalar, 2, false},
-    {"buffer", read_buffer, 4, false},
-    {"variant", read_variant, 3, false},
-    {"flag", read_flag, 1, true},
-    {"kernel", read_kernel, 2, true},
-    {"symbol", read_symbol, 3, true},
-    {"scratch", read_scratch, 2, true},
-    {"guard", read_guard, 2, true},
-    {"launch", read_launch, 8, true},
-    {"fill", read_fill, 3, true},
-    {"copy", read_copy, 3, true},
-    {"repeat", read_repeat, 1, true},
-    {"param", read_param, 1, true},
-    {"zeros", read_zeros, 2, true},
-    {"map", read_map, ATRT_MAP_FIELDS, true},
-    {"target", read_target, 4, false},
-    {"entry", read_entry, 5, false},
+    {"name", read_name, 1, false},     {"dim", read_dim, 1, false},         {"scalar", read_scalar, 2, false},
+    {"buffer", read_buffer, 4, false}, {"variant", read_variant, 3, false}, {"flag", read_flag, 1, true},
+    {"kernel", read_kernel, 2, true},  {"symbol", read_symbol, 3, true},    {"scratch", read_scratch, 2, true},
+    {"guard", read_guard, 2, true},    {"launch", read_launch, 8, true},    {"fill", read_fill, 3, true},
+    {"copy", read_copy, 3, true},      {"repeat", read_repeat, 1, true},    {"param", read_param, 1, true},
+    {"early", read_early, 1, true},    {"zeros", read_zeros, 2, true},      {"map", read_map, ATRT_MAP_FIELDS, true},
+    {"target", read_target, 4, false}, {"entry", read_entry, 5, false},
 };
 
 static bool read_line(reader *r, char *line) {

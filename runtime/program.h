@@ -46,7 +46,8 @@ typedef enum atrt_step_kind { ATRT_LAUNCH, ATRT_FILL, ATRT_COPY } atrt_step_kind
 enum { ATRT_GRID = 0, ATRT_BLOCK = 3, ATRT_SHARED = 6, ATRT_MAX_OPERANDS = 7 };
 enum { ATRT_TO, ATRT_BYTES, ATRT_FROM, ATRT_PATTERN = ATRT_FROM };
 
-/* The fields of a tensor map. Its third axis is always copied one element at a time. */
+/* The fields of a tensor map. Its third axis is always copied one element at a time. One whose elements have no bytes
+ * is unused. */
 enum {
     ATRT_MAP_ADDRESS,
     ATRT_MAP_ELEMENT,
@@ -69,6 +70,7 @@ typedef struct atrt_step {
     int kernel;
     const atrt_expr *operands[ATRT_MAX_OPERANDS];
     const atrt_expr *repeat; /* NULL means once; a condition is a count of 0 or 1 */
+    bool early;              /* it may start before the previous launch ends, and waits for that itself */
     const atrt_expr *params[ATRT_MAX_PARAMS];
     atrt_tensor_map maps[ATRT_MAX_MAPS];
     int param_count, map_count;

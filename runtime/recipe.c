@@ -39,16 +39,26 @@ static atrt_status encode_map(const int64_t *fields, void *map) {
                              "describing a tensor to the copy engine");
 }
 
-static atrt_status launch(const atrt_step *step, action *work, cu_function kernel, atrt_stream stream) {
+static atrt_status launch(const atrt_step *step, action *work, const atrt_module *module, atrt_stream stream) {
+    enum { PROGRAMMATIC_SERIALIZATION = 6 };
+    cu_function kernel = module->kernels[step->kernel];
     void *params[ATRT_MAX_PARAMS];
-    unsigned size[ATRT_MAX_OPERANDS];
+    cu_launch_config config = {.stream = stream};
+    unsigned *size = config.sizes;
     for (int i = 0; i < step->param_count; i++) params[i] = &work->params[i];
     _Alignas(ATRT_MAP_BYTES) unsigned char maps[ATRT_MAX_MAPS][ATRT_MAP_BYTES];
     for (int i = 0; i < step->map_count; i++) {
-        ATRT_TRY(encode_map(work->maps[i], maps[i]));
+        if (work->maps[i][ATRT_MAP_ELEMENT]) ATRT_TRY(encode_map(work->maps[i], maps[i]));
         params[step->maps[i].param] = maps[i];
     }
     for (int i = 0; i < ATRT_MAX_OPERANDS; i++) size[i] = (unsigned)work->operands[i];
+    /* Code for an older architecture lacks the instruction that waits. */
+    if (step->early && module->arch >= 90 && atrt_cuda.launch_with) {
+        _Alignas(8) cu_launch_attribute early = {.id = PROGRAMMATIC_SERIALIZATION, .value = {1}};
+        config.attributes = &early;
+        config.attribute_count = 1;
+        return atrt_driver_check(atrt_cuda.launch_with(&config, kernel, params, NULL), "launching a kernel");
+    }
     return atrt_driver_check(atrt_cuda.launch(kernel, size[0], size[1], size[2], size[3], size[4], size[5],
                                               size[ATRT_SHARED], stream, params, NULL),
                              "launching a kernel");
@@ -82,7 +92,7 @@ static atrt_status check_symbol_room(const atrt_variant *variant, const atrt_mod
 
 static atrt_status perform(const atrt_variant *variant, const atrt_module *module, const atrt_step *step, action *work,
                            atrt_stream stream) {
-    if (step->kind == ATRT_LAUNCH) return launch(step, work, module->kernels[step->kernel], stream);
+    if (step->kind == ATRT_LAUNCH) return launch(step, work, module, stream);
     ATRT_TRY(check_symbol_room(variant, module, work->operands));
     return step->kind == ATRT_FILL ? fill(work->operands, stream) : copy(work->operands, stream);
 }

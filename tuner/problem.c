@@ -67,6 +67,7 @@ void problem_put(message *to, const spec *job, const device *gpu, const int64_t 
                          .has_tolerance = job->has_tolerance,
                          .absolute_tolerance = job->absolute_tolerance,
                          .relative_tolerance = job->relative_tolerance};
+    described.product_bits = job->product_bits;
     memcpy(described.dims, dims, sizeof described.dims);
     for (size_t i = 0; i < job->arg_count; i++) {
         describe_arg(&described.args[i], &job->args[i], &known);

@@ -63,6 +63,7 @@ typedef struct problem {
     bool is_tuned_shape, warm_cache, has_tolerance;
     double absolute_tolerance, relative_tolerance;
     int64_t sum_length;
+    int product_bits;
 } problem;
 
 /* Stores hold the names of those up to VERDICT_LAUNCH_ERROR. */

@@ -5,7 +5,7 @@
 
 INLINE u32 shared_address(const void *pointer) { return static_cast<u32>(__cvta_generic_to_shared(pointer)); }
 
-// Copies BYTES (4 or 16) when `wanted`, and otherwise does nothing. It is predicated rather than branched around, so
+// Copies BYTES (4, 8 or 16) when `wanted`, and otherwise does nothing. It is predicated rather than branched around, so
 // that a main loop stays one basic block.
 template <int BYTES> INLINE void copy_async(u32 to, const void *from, bool wanted) {
 #if __CUDA_ARCH__ >= 800
@@ -23,8 +23,16 @@ template <int BYTES> INLINE void copy_async(u32 to, const void *from, bool wante
 
 // Copies BYTES when `inside`, and otherwise writes zeros without reading `from`.
 template <int BYTES> INLINE void copy_async_or_zero(u32 to, const void *from, bool inside) {
-    copy_async<BYTES>(to, from, inside);
-    if (!inside) *static_cast<Pack<u32, BYTES / 4> *>(__cvta_shared_to_generic(to)) = {};
+#if __CUDA_ARCH__ >= 800
+    if constexpr (BYTES == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(inside ? 16 : 0));
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(to), "l"(from), "r"(inside ? BYTES : 0),
+                     "n"(BYTES));
+#else
+    using Words = Pack<u32, BYTES / 4>;
+    *static_cast<Words *>(__cvta_shared_to_generic(to)) = inside ? *static_cast<const Words *>(from) : Words{};
+#endif
 }
 
 // Closes a group of copies. Empty groups count too.

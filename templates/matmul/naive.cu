@@ -1,15 +1,15 @@
 // Step 1. A thread computes one element of C straight from global memory.
 //
-// Tiling: a block is ROWS x 32 elements, and a warp lies along a row, so its reads of B and writes of C coalesce.
+// Tiling: a block is ROWS x 32 elements, and a warp lies along a row, so its writes of C coalesce.
 // Limit: two loads for each multiply-add.
-#include "common/tile_order.cuh"
+#include "problem.cuh"
 
-extern "C" __global__ void matmul_naive(i64 M, i64 N, i64 K, const f32 *__restrict__ A, const f32 *__restrict__ B,
-                                        f32 *__restrict__ C) {
-    TileOrigin origin = tile_origin<ROWS, 32, 1>(blockIdx.x, M, N);
-    i64 row = origin.row + threadIdx.y, column = origin.column + threadIdx.x;
+extern "C" __global__ void matmul_naive(PROBLEM_PARAMETERS) {
+    const Problem p = GIVEN_PROBLEM;
+    Share share = share_of<ROWS, 32, false>(p, blockIdx.x);
+    i64 row = share.row + threadIdx.y, column = share.column + threadIdx.x;
     if (row >= M || column >= N) return;
-    f32 sum = 0;
-    for (i64 k = 0; k < K; k++) sum += A[row * K + k] * B[k * N + column];
-    C[row * N + column] = sum;
+    Sum sum = 0;
+    for (i64 k = 0; k < K; k++) sum += widen(*p.a_at(share.matrix, row, k)) * widen(*p.b_at(share.matrix, k, column));
+    *p.c_at(share.matrix, row, column) = finish(p, sum, share.matrix, row, column);
 }

@@ -4,18 +4,21 @@
 // A warp is 4 x 8 threads, whose elements interleave so that each 16-byte read is broadcast or free of conflicts.
 // SLICES groups of warps each take BK of every step of K; this gives a small tile enough warps to hide latency.
 // Pipeline: STAGES steps are in shared memory or on their way, and registers hold the operands of two values of k.
-// Limits: sizes are powers of two. With VEC 4, N and every pointer that is copied VEC at a time are multiples of 4
-// floats, and so is K unless A is transposed.
+// Knobs: without TRANSPOSE, A stays along K in shared memory. ORDER says which way the multiply-adds run first.
+// Limits: sizes are powers of two, and sums are 4 bytes. With VEC 4, whatever is moved VEC at a time is aligned so.
 #pragma once
+#include "output.cuh"
 #include "tile_loader.cuh"
+
+using ALoader = TileLoader<BM, A_GIVEN_ALONG_K, !TRANSPOSE>;
+using BLoader = TileLoader<BN, B_GIVEN_ALONG_K, false>;
+using Quad = Pack<Sum, 4>;
 
 constexpr int LANE_ROWS = 4, LANE_COLUMNS = 8;
 constexpr int WARP_COLUMNS = BN / (LANE_COLUMNS * TN), SLICE_THREADS = THREADS / SLICES;
-constexpr int STAGE_BYTES = 4 * STAGE_FLOATS;
+constexpr int STAGE_BYTES = 4 * (ALoader::SIZE + BLoader::SIZE);
 static_assert(SLICE_THREADS * TM * TN == BM * BN && WARP_COLUMNS >= 1 && BM >= LANE_ROWS * TM, "warps cover the tile");
 static_assert(SHARED == larger(STAGES * STAGE_BYTES, SLICES > 1 ? 4 * SLICES * BM * BN : 0), "family.yaml agrees");
-
-using Quad = Pack<f32, 4>;
 
 // Where a thread's elements lie in the tile: in runs of four along the axis that is contiguous in shared memory.
 struct Place {
@@ -36,44 +39,52 @@ struct Place {
 struct Operands {
     Quad a[2][TRANSPOSE ? TM / 4 : TM], b[2][TN / 4];
 
-    INLINE void load(const f32 *a_from, const f32 *b_from, int k) {
+    INLINE void load(const Sum *a_from, const Sum *b_from, int k) {
 #pragma unroll
         for (int i = 0; i < TM; i += TRANSPOSE ? 4 : 1) {
-            if (TRANSPOSE) a[k % 2][i / 4] = load_pack<4>(a_from + k * A_PITCH + Place::row(i));
-            else if (k % 4 == 0) a[k / 4 % 2][i] = load_pack<4>(a_from + Place::row(i) * A_PITCH + k);
+            if (TRANSPOSE) a[k % 2][i / 4] = load_pack<4>(a_from + ALoader::offset(Place::row(i), k));
+            else if (k % 4 == 0) a[k / 4 % 2][i] = load_pack<4>(a_from + ALoader::offset(Place::row(i), k));
         }
 #pragma unroll
-        for (int j = 0; j < TN; j += 4) b[k % 2][j / 4] = load_pack<4>(b_from + k * BN + Place::column(j));
+        for (int j = 0; j < TN; j += 4) b[k % 2][j / 4] = load_pack<4>(b_from + BLoader::offset(Place::column(j), k));
     }
 
     // Back and forth, so that consecutive instructions always share an operand and find it in the reuse cache.
-    INLINE void multiply(f32 (&sums)[TM][TN], int k) const {
+    INLINE void multiply(Sum (&sums)[TM][TN], int k) const {
         constexpr int INNER = ORDER ? TM : TN;
 #pragma unroll
         for (int index = 0; index < TM * TN; index++) {
             int outer = index / INNER, inner = outer % 2 ? INNER - 1 - index % INNER : index % INNER;
             int i = ORDER ? inner : outer, j = ORDER ? outer : inner;
-            f32 left = TRANSPOSE ? a[k % 2][i / 4].at[i % 4] : a[k / 4 % 2][i].at[k % 4];
-            sums[i][j] = fmaf(left, b[k % 2][j / 4].at[j % 4], sums[i][j]);
+            Sum left = TRANSPOSE ? a[k % 2][i / 4].at[i % 4] : a[k / 4 % 2][i].at[k % 4];
+            sums[i][j] += left * b[k % 2][j / 4].at[j % 4];
         }
     }
 };
 
-INLINE void accumulate(const Tile &tile, const Place &place, f32 *stages, f32 (&sums)[TM][TN]) {
-    int steps = int(cdiv<u64>(tile.depth, STEP));
+INLINE void accumulate(const Problem &p, const Share &share, const Place &place, Sum *stages, Sum (&sums)[TM][TN]) {
+    int steps = int(cdiv<u64>(share.depth, STEP));
     i64 last = i64(larger(steps - 1, 0)) * STEP;
-    TileLoader loader(tile, stages);
-    loader.copy_last(last, int(tile.depth - last));
+    ALoader a_loader(p.a_at(share.matrix, share.row, share.first_k), p.lda, int(smaller<i64>(BM, p.M - share.row)),
+                     stages);
+    BLoader b_loader(p.b_at(share.matrix, share.first_k, share.column), p.ldb,
+                     int(smaller<i64>(BN, p.N - share.column)), stages + ALoader::SIZE);
+    auto copy_next = [&](int stage_offset, bool wanted) {
+        a_loader.copy_next(stage_offset, wanted);
+        b_loader.copy_next(stage_offset, wanted);
+        commit_copies();
+    };
+    a_loader.copy_last(last, int(share.depth - last));
+    b_loader.copy_last(last, int(share.depth - last));
+    commit_copies();
 #pragma unroll
-    for (int stage = 1; stage < STAGES - 1; stage++) loader.copy_next(stage * STAGE_BYTES, stage < steps);
+    for (int stage = 1; stage < STAGES - 1; stage++) copy_next(stage * STAGE_BYTES, stage < steps);
 
-    int first_k = place.slice * BK;
-    const f32 *a_first =
-        stages + (TRANSPOSE ? first_k * A_PITCH + place.first_row : place.first_row * A_PITCH + first_k);
-    const f32 *b_first = stages + A_FLOATS + first_k * BN + place.first_column;
+    const Sum *a_first = stages + ALoader::offset(place.first_row, place.slice * BK);
+    const Sum *b_first = stages + ALoader::SIZE + BLoader::offset(place.first_column, place.slice * BK);
     int reading = 0, writing = (STAGES - 1) * STAGE_BYTES;
-    auto in_stage = [&](const f32 *first) {
-        return reinterpret_cast<const f32 *>(reinterpret_cast<const char *>(first) + reading);
+    auto in_stage = [&](const Sum *first) {
+        return reinterpret_cast<const Sum *>(reinterpret_cast<const char *>(first) + reading);
     };
 
     Operands operands;
@@ -92,27 +103,18 @@ INLINE void accumulate(const Tile &tile, const Place &place, f32 *stages, f32 (&
                 reading = reading == (STAGES - 1) * STAGE_BYTES ? 0 : reading + STAGE_BYTES;
             }
             operands.load(in_stage(a_first), in_stage(b_first), (k + 1) % BK);
-            if (k == 0) loader.copy_next(writing, left > STAGES - 1);
+            if (k == 0) copy_next(writing, left > STAGES - 1);
             operands.multiply(sums, k);
         }
     }
 }
 
-INLINE void store_quad(const Tile &tile, int row, int column, const Quad &values) {
-    f32 *to = tile.c + row * tile.pitch + column;
-    if (row >= tile.rows) return;
-    if (VEC == 4 && column < tile.columns) store_pack(to, values);
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        if (VEC != 4 && column + i < tile.columns) to[i] = values.at[i];
-}
-
-INLINE void multiply_tile(const Tile &tile) {
+INLINE void multiply_tile(const Output &output) {
     extern __shared__ Quad shared[];
-    f32 *floats = shared->at;
+    const Share &share = output.share;
     Place place;
-    f32 sums[TM][TN] = {};
-    accumulate(tile, place, floats, sums);
+    Sum sums[TM][TN] = {};
+    accumulate(output.p, share, place, shared->at, sums);
 
     // Slices meet in shared memory, as [SLICES][BM][BN], once every warp has stopped reading the stages.
     if (SLICES > 1) __syncthreads();
@@ -121,9 +123,10 @@ INLINE void multiply_tile(const Tile &tile) {
 #pragma unroll
         for (int j = 0; j < TN; j += 4) {
             int row = place.first_row + Place::row(i), column = place.first_column + Place::column(j);
-            Quad values = {{sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]}};
-            if (SLICES > 1) store_pack(floats + (place.slice * BM + row) * BN + column, values);
-            else store_quad(tile, row, column, values);
+            if (SLICES > 1)
+                shared[((place.slice * BM + row) * BN + column) / 4] = {
+                    {sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]}};
+            else output.store<4, VEC == 4>(share.row + row, share.column + column, &sums[i][j]);
         }
     if (SLICES == 1) return;
     __syncthreads();
@@ -135,6 +138,6 @@ INLINE void multiply_tile(const Tile &tile) {
             Quad part = shared[slice * BM * BN / 4 + quad];
             for (int i = 0; i < 4; i++) total.at[i] += part.at[i];
         }
-        store_quad(tile, quad / (BN / 4), quad % (BN / 4) * 4, total);
+        output.store<4, VEC == 4>(share.row + quad / (BN / 4), share.column + quad % (BN / 4) * 4, total.at);
     }
 }

@@ -2,22 +2,22 @@
 //
 // Tiling: TILE x TILE threads, one element of C each. Elements past an edge are staged as zeros.
 // Limit: still two loads for each multiply-add, now from shared memory.
-#include "common/tile_order.cuh"
+#include "problem.cuh"
 
-extern "C" __global__ void __launch_bounds__(TILE *TILE)
-    matmul_shared(i64 M, i64 N, i64 K, const f32 *__restrict__ A, const f32 *__restrict__ B, f32 *__restrict__ C) {
-    __shared__ f32 a[TILE][TILE], b[TILE][TILE];
-    TileOrigin origin = tile_origin<TILE, TILE, 8>(blockIdx.x, M, N);
+extern "C" __global__ void __launch_bounds__(TILE *TILE) matmul_shared(PROBLEM_PARAMETERS) {
+    __shared__ Sum a[TILE][TILE], b[TILE][TILE];
+    const Problem p = GIVEN_PROBLEM;
+    Share share = share_of<TILE, TILE, false>(p, blockIdx.x);
     int y = threadIdx.y, x = threadIdx.x;
-    i64 row = origin.row + y, column = origin.column + x;
-    f32 sum = 0;
+    i64 row = share.row + y, column = share.column + x;
+    Sum sum = 0;
     for (i64 first = 0; first < K; first += TILE) {
-        a[y][x] = row < M && first + x < K ? A[row * K + first + x] : 0;
-        b[y][x] = first + y < K && column < N ? B[(first + y) * N + column] : 0;
+        a[y][x] = row < M && first + x < K ? widen(*p.a_at(share.matrix, row, first + x)) : 0;
+        b[y][x] = first + y < K && column < N ? widen(*p.b_at(share.matrix, first + y, column)) : 0;
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < TILE; k++) sum += a[y][k] * b[k][x];
         __syncthreads();
     }
-    if (row < M && column < N) C[row * N + column] = sum;
+    if (row < M && column < N) *p.c_at(share.matrix, row, column) = finish(p, sum, share.matrix, row, column);
 }

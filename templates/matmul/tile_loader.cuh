@@ -1,86 +1,83 @@
-// Stages one step of K of a block's tile in shared memory.
+// Stages one step of K of one operand in shared memory, as 4-byte sums, for the CUDA cores.
 //
-// Layout of a stage, in floats: A, then B as [STEP][BN]. With TRANSPOSE, A is [STEP][BM + 4], copied an element at a
-// time; without, it is [BM][STEP + 4], copied VEC at a time. The padding keeps copies and reads free of bank conflicts.
+// Layout: [STEP][EXTENT], or [EXTENT][STEP] for an operand that is kept along K. One that is contiguous along K in
+// global memory and not kept so is transposed by copying an element at a time; otherwise copies are VEC wide. Four
+// elements of padding keep copies and reads free of bank conflicts. Narrower types are widened on the way.
 // Edges: rows and columns past the matrix repeat its last ones. Their products are never stored, so the main loop
 // needs no bounds checks. Only the step that holds the end of K is checked, and padded with zeros.
 #pragma once
 #include "common/async_copy.cuh"
-
-struct Tile {
-    const f32 *a, *b; // at the tile's first row, column and k
-    f32 *c;
-    i64 a_pitch, pitch; // B and C have the same pitch
-    int rows, columns;  // inside the matrix
-    i64 depth;          // of K
-};
+#include "problem.cuh"
 
 constexpr int STEP = BK * SLICES;
-constexpr int A_PITCH = (TRANSPOSE ? BM : STEP) + 4;
-constexpr int A_FLOATS = (TRANSPOSE ? STEP : BM) * A_PITCH, STAGE_FLOATS = A_FLOATS + STEP * BN;
 
-class TileLoader {
+template <int EXTENT, bool GIVEN_ALONG_K, bool KEPT_ALONG_K> class TileLoader {
+  public:
+    static constexpr int PITCH = KEPT_ALONG_K ? STEP + 4 : EXTENT + (GIVEN_ALONG_K ? 4 : 0);
+    static constexpr int SIZE = (KEPT_ALONG_K ? EXTENT : STEP) * PITCH;
+    static INLINE constexpr int offset(int place, int k) {
+        return KEPT_ALONG_K ? place * PITCH + k : k * PITCH + place;
+    }
+
+  private:
     // Eight lanes along k read whole 32-byte sectors, and their transposed writes fall in distinct banks.
-    static constexpr int A_WIDTH = TRANSPOSE ? 1 : VEC;
-    static constexpr int A_LANES = larger(smaller(STEP / A_WIDTH, 8), THREADS / BM);
-    static constexpr int A_ROWS = THREADS / A_LANES, A_PASSES = BM / A_ROWS;
-    static constexpr int B_LANES = larger(smaller(BN / VEC, 32), THREADS / STEP);
-    static constexpr int B_ROWS = THREADS / B_LANES, B_PASSES = BN / VEC / B_LANES;
-    static_assert(A_LANES * A_WIDTH <= STEP && B_PASSES >= 1, "every thread copies part of both operands");
+    static constexpr int WIDTH = GIVEN_ALONG_K && !KEPT_ALONG_K ? 1 : VEC;
+    static constexpr int LANES = GIVEN_ALONG_K ? larger(smaller(STEP / WIDTH, 8), THREADS / EXTENT)
+                                               : larger(smaller(EXTENT / WIDTH, 32), THREADS / STEP);
+    static constexpr int K_STRIDE = GIVEN_ALONG_K ? LANES * WIDTH : THREADS / LANES;
+    static constexpr int PLACE_STRIDE = GIVEN_ALONG_K ? THREADS / LANES : LANES * WIDTH, PASSES = EXTENT / PLACE_STRIDE;
+    static_assert(K_STRIDE <= STEP && PASSES >= 1, "every thread copies part of the operand");
 
-    const f32 *a[A_PASSES], *b[B_PASSES];
-    i64 pitch;
-    u32 a_to, b_to;
-    int a_k, b_k;
+    const In *from[PASSES];
+    i64 k_pitch;
+    u32 to;
+    int own_k;
 
-    // With EDGE, the step starts `offset` along K and has only `depth` of it.
-    template <bool EDGE> INLINE void copy_step(int stage_offset, bool wanted, i64 offset, int depth) {
-#pragma unroll
-        for (int pass = 0; pass < A_PASSES; pass++)
-#pragma unroll
-            for (int k = 0; k < STEP; k += A_LANES * A_WIDTH) {
-                u32 to =
-                    a_to + stage_offset + 4 * (TRANSPOSE ? k * A_PITCH + pass * A_ROWS : pass * A_ROWS * A_PITCH + k);
-                if (EDGE) copy_async_or_zero<4 * A_WIDTH>(to, a[pass] + offset + k, a_k + k < depth);
-                else copy_async<4 * A_WIDTH>(to, a[pass] + k, wanted);
-            }
-#pragma unroll
-        for (int k = 0; k < STEP; k += B_ROWS)
-#pragma unroll
-            for (int pass = 0; pass < B_PASSES; pass++) {
-                u32 to = b_to + stage_offset + 4 * (k * BN + pass * B_LANES * VEC);
-                if (EDGE) copy_async_or_zero<4 * VEC>(to, b[pass] + (offset + k) * pitch, b_k + k < depth);
-                else copy_async<4 * VEC>(to, b[pass], wanted);
-                if (!EDGE) b[pass] += B_ROWS * pitch;
-            }
+    static INLINE void copy(u32 to, const In *from, bool wanted, bool inside) {
+        if constexpr (sizeof(In) == 4) copy_async<4 * WIDTH>(to, from, wanted && inside);
+        if (sizeof(In) == 4 ? inside : !wanted) return;
+        Pack<Sum, WIDTH> wide = {};
+        if (sizeof(In) < 4 && inside) {
+            Pack<In, WIDTH> given = load_pack<WIDTH>(from);
+            for (int i = 0; i < WIDTH; i++) wide.at[i] = widen(given.at[i]);
+        }
+        store_pack(static_cast<Sum *>(__cvta_shared_to_generic(to)), wide);
     }
 
   public:
-    INLINE TileLoader(const Tile &tile, const f32 *stages) : pitch(tile.pitch) {
-        int row = threadIdx.x / A_LANES, column = threadIdx.x % B_LANES * VEC;
-        a_k = threadIdx.x % A_LANES * A_WIDTH;
-        b_k = threadIdx.x / B_LANES;
-        a_to = shared_address(stages + (TRANSPOSE ? a_k * A_PITCH + row : row * A_PITCH + a_k));
-        b_to = shared_address(stages + A_FLOATS + b_k * BN + column);
+    // `first` is the tile's first element, and `inside` how much of EXTENT lies in the matrix.
+    INLINE TileLoader(const In *first, i64 pitch, int inside, const Sum *stage) : k_pitch(GIVEN_ALONG_K ? 1 : pitch) {
+        int along = threadIdx.x % LANES * WIDTH, across = threadIdx.x / LANES, place = GIVEN_ALONG_K ? across : along;
+        own_k = GIVEN_ALONG_K ? along : across;
+        to = shared_address(stage + offset(place, own_k));
 #pragma unroll
-        for (int pass = 0; pass < A_PASSES; pass++)
-            a[pass] = tile.a + smaller(row + pass * A_ROWS, tile.rows - 1) * tile.a_pitch + a_k;
-#pragma unroll
-        for (int pass = 0; pass < B_PASSES; pass++)
-            b[pass] = tile.b + b_k * pitch + smaller(column + pass * B_LANES * VEC, tile.columns - VEC);
+        for (int pass = 0; pass < PASSES; pass++)
+            from[pass] = first + own_k * k_pitch +
+                         smaller(place + pass * PLACE_STRIDE, inside - (GIVEN_ALONG_K ? 1 : WIDTH)) *
+                             (GIVEN_ALONG_K ? pitch : 1);
     }
 
-    // Copies the last step, whole or not, to the first stage. Call it before copy_next.
-    INLINE void copy_last(i64 offset, int depth) {
-        copy_step<true>(0, true, offset, depth);
-        commit_copies();
+    // Copies the last step, which starts at `first_k` and has only `depth`, to the first stage. Call it first.
+    INLINE void copy_last(i64 first_k, int depth) const {
+#pragma unroll
+        for (int k = 0; k < STEP; k += K_STRIDE)
+#pragma unroll
+            for (int pass = 0; pass < PASSES; pass++)
+                copy(to + 4 * offset(pass * PLACE_STRIDE, k), from[pass] + (first_k + k) * k_pitch, true,
+                     own_k + k < depth);
     }
 
     // Copies the next whole step, if `wanted`, to the stage that many bytes into shared memory.
     INLINE void copy_next(int stage_offset, bool wanted) {
-        copy_step<false>(stage_offset, wanted, 0, 0);
-        commit_copies();
 #pragma unroll
-        for (int pass = 0; pass < A_PASSES; pass++) a[pass] += STEP;
+        for (int pass = 0; pass < PASSES; pass++) {
+#pragma unroll
+            for (int k = 0; k < STEP; k += K_STRIDE) {
+                copy(to + stage_offset + 4 * offset(pass * PLACE_STRIDE, k), from[pass] + (GIVEN_ALONG_K ? k : 0),
+                     wanted, true);
+                if (!GIVEN_ALONG_K) from[pass] += K_STRIDE * k_pitch;
+            }
+            if (GIVEN_ALONG_K) from[pass] += STEP;
+        }
     }
 };

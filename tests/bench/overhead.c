@@ -45,6 +45,7 @@ static void compare(int64_t m, int64_t n, int64_t k, atrt_stream stream) {
     atrt_driver real = atrt_cuda;
     launch_count = 0;
     atrt_cuda.launch = record;
+    atrt_cuda.launch_with = NULL;
     REQUIRE(matmul_run(m, n, k, a, b, c, stream) == ATRT_OK);
     atrt_cuda = real;
 

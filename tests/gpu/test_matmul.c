@@ -11,26 +11,61 @@ static void assert_all_right(const char *json) {
     assert_string_equal(json_at(json, "$.statuses.ok"), json_at(json, "$.evaluated"));
 }
 
-static void every_strategy_is_right_and_clean(void **state) {
+static const char *device_fact(const char *name) {
+    return json_at(shell("autotune devices --device 0 --json -").out, format("$.devices[0].%s", name));
+}
+
+static int gpu_arch(void) { return (int)strtol(device_fact("arch") + strlen("sm_"), NULL, 10); }
+
+/* Each line of the shell's output is the arguments of one check_matmul.sh. */
+static void check_cases(const char *listing) {
+    if (shell("command -v compute-sanitizer").status != 0)
+        printf("# note: compute-sanitizer is missing, so memcheck and racecheck are left out\n");
+    result ran = shell("{ %s; } | xargs -L 1 -P $(nproc) '%s'", listing, source_path("tests/gpu/check_matmul.sh"));
+    if (file_exists("failures")) fprintf(stderr, "%s", read_file("failures"));
+    assert_status(ran, 0);
+}
+
+static void the_cuda_core_strategies_are_right_and_clean(void **state) {
     (void)state;
     NEED_GPU();
-    static const char *const strategies[] = {"naive", "shared", "tiled", "split_k"};
-    bool has_sanitizer = shell("command -v compute-sanitizer").status == 0;
-    if (!has_sanitizer) printf("# note: compute-sanitizer is missing, so memcheck and racecheck are left out\n");
-    for (size_t i = 0; i < COUNT(strategies); i++) {
-        write_spec(format("strategies: [%s]\nshapes: [{M: 132, N: 292, K: 1236}]", strategies[i]));
-        assert_all_right(tune_spec("matmul.yaml", "--strategy random --max-evals 32"));
-        build_client("check_matmul");
-        assert_status(shell("./check_matmul random 30"), 0);
-        assert_contains(assert_status(shell("./check_matmul shape 132 292 1236"), 0).out,
-                        format("exact: strategy=%s", strategies[i]));
-        if (has_sanitizer)
-            assert_status(
-                shell("export ONE_CALL=1; compute-sanitizer --error-exitcode 9 ./check_matmul shape 132 292 1236 & "
-                      "compute-sanitizer --tool racecheck --error-exitcode 9 ./check_matmul shape 132 292 1236 && wait "
-                      "$!"),
-                0);
-    }
+    check_cases("for l in nn nt tn tt; do echo tiled f32 $l; echo split_k f32 $l; done;"
+                "echo naive f32 nn; echo naive i8 tt fused; echo shared f32 nn; echo shared f64 tn strided;"
+                "echo skinny f32 nn; echo skinny f16 nt strided; echo skinny i8 tt; echo skinny bf16 tn fused;"
+                "echo split_k f32 nn fused; echo tiled f32 nt strided");
+}
+
+#define EVERY_LAYOUT(strategy, types)                                                                                  \
+    "for t in " types "; do for l in nn nt tn tt; do echo " strategy " $t $l; done; done;"
+
+static void mma_is_right_and_clean(void **state) {
+    (void)state;
+    NEED_GPU();
+    if (gpu_arch() < 80) SKIP_BECAUSE("this GPU lacks some of the types");
+    check_cases(EVERY_LAYOUT("mma", "f16 bf16 tf32 i8 f64") "echo mma f16 nn strided; echo mma i8 nt fused");
+}
+
+static void wgmma_is_right_and_clean(void **state) {
+    (void)state;
+    NEED_GPU();
+    if (gpu_arch() != 90) SKIP_BECAUSE("wgmma needs sm_90");
+    check_cases(EVERY_LAYOUT("wgmma", "f16 bf16 tf32 i8") "echo wgmma bf16 tn strided; echo wgmma f16 nt fused");
+}
+
+static void the_code_for_orin_is_right_as_ptx(void **state) {
+    (void)state;
+    NEED_GPU();
+    if (gpu_arch() < 87) SKIP_BECAUSE("this GPU cannot run compute_87");
+    check_cases("for t in f16 bf16 tf32 i8 f64; do echo mma $t nn orin; done; echo mma i8 nt orin; echo tiled f32 nn "
+                "orin; echo split_k f32 nn orin");
+}
+
+static void indexing_holds_past_two_billion_elements(void **state) {
+    (void)state;
+    NEED_GPU();
+    if (strtod(device_fact("memory_bytes"), NULL) < 32e9 || gpu_arch() < 75) SKIP_BECAUSE("the GPU is too small");
+    check_cases(format("echo tiled f32 nn large; echo mma f16 nt large%s",
+                       gpu_arch() == 90 ? "; echo wgmma f16 nn large" : ""));
 }
 
 static void a_second_run_does_nothing_and_the_header_serves_any_shape(void **state) {
@@ -47,9 +82,6 @@ static void a_second_run_does_nothing_and_the_header_serves_any_shape(void **sta
 
     build_client("check_matmul");
     assert_status(shell("./check_matmul random 60"), 0);
-    if (json_real(shell("autotune devices --device 0 --json -").out, "$.devices[0].memory_bytes") > 12e9)
-        assert_status(shell("./check_matmul large"), 0);
-    else printf("# note: the GPU is too small for more than 2^31 elements\n");
     assert_true(json_real(assert_status(shell("autotune bench --spec matmul.yaml --json -"), 0).out,
                           "$.shapes[1].roofline_us") > 0);
 }
@@ -57,8 +89,7 @@ static void a_second_run_does_nothing_and_the_header_serves_any_shape(void **sta
 static void a_header_for_another_gpu_is_recompiled(void **state) {
     (void)state;
     NEED_GPU();
-    bool is_orin =
-        strcmp(json_at(shell("autotune devices --device 0 --json -").out, "$.devices[0].arch"), "sm_87") == 0;
+    bool is_orin = gpu_arch() == 87;
     write_spec("shapes: [{M: 512, N: 512, K: 512}]");
     tune_spec("matmul.yaml", is_orin ? "--arch sm_86" : "--arch sm_87");
     build_client("check_matmul");
@@ -94,12 +125,16 @@ static void the_reference_agrees_with_the_cpu(void **state) {
     write_npy("a.npy", a[0], sizeof a / sizeof(float));
     write_npy("b.npy", b[0], sizeof b / sizeof(float));
     write_npy("c.npy", c[0], sizeof c / sizeof(float));
-    write_file("plain.yaml",
-               format("source: '%s'\ndims: [M, N, K]\nshapes: [{M: %d, N: %d, K: %d}]\ntolerance: 0\n"
-                      "args: {A: {type: f32, size: M * K, file: a.npy}, B: {type: f32, size: K * N, file: b.npy},"
-                      " C: {type: f32, size: M * N, role: out}}\n"
-                      "launch: {entry: matmul_reference, grid: 3, block: 256}\nreference: {files: {C: c.npy}}\n",
-                      source_path("templates/matmul/reference.cu"), M, N, K));
+    write_file("plain.cu", "#define DTYPE f32\n#define OUT_DTYPE f32\n#define LAYOUT_NN 1\n#define BATCHED 0\n#define "
+                           "SPEC_ARGS(...)\n#include \"matmul/reference.cu\"\n");
+    write_file(
+        "plain.yaml",
+        format("source: plain.cu\ndims: [M, N, K]\nshapes: [{M: %d, N: %d, K: %d}]\ntolerance: 0\n"
+               "args: {A: {type: f32, size: M * K, file: a.npy}, B: {type: f32, size: K * N, file: b.npy},"
+               " C: {type: f32, size: M * N, role: out}}\n"
+               "launch: {entry: matmul_reference, args: [M, N, K, 1, K, N, N, 0, 0, 0, A, B, C], grid: 3, block: 256}\n"
+               "reference: {files: {C: c.npy}}\n",
+               M, N, K));
     assert_string_equal(json_at(tune_spec("plain.yaml", ""), "$.shapes[0].serves_other_shapes"), "0");
 
     c[M - 1][N - 1] += 1e-5f;
@@ -109,7 +144,11 @@ static void the_reference_agrees_with_the_cpu(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(every_strategy_is_right_and_clean),
+        TEST(the_cuda_core_strategies_are_right_and_clean),
+        TEST(mma_is_right_and_clean),
+        TEST(wgmma_is_right_and_clean),
+        TEST(the_code_for_orin_is_right_as_ptx),
+        TEST(indexing_holds_past_two_billion_elements),
         TEST(a_second_run_does_nothing_and_the_header_serves_any_shape),
         TEST(a_header_for_another_gpu_is_recompiled),
         TEST(the_reference_agrees_with_the_cpu),

@@ -5,7 +5,19 @@
 
 #include "runtime/library.h"
 
-enum { WORKSPACE_BYTES = 32 << 20, PREFERENCE_WORKSPACE = 1, REAL_32F = 0, COMPUTE_32F = 68 };
+enum {
+    WORKSPACE_BYTES = 32 << 20,
+    PREFERENCE_WORKSPACE = 1,
+    TRANSPOSE_FIRST = 3,
+    TRANSPOSE_SECOND = 4,
+    BATCH_COUNT = 5,
+    BATCH_STRIDE = 6
+};
+enum { COMPUTE_32F = 68, COMPUTE_64F = 70, COMPUTE_32I = 72, COMPUTE_TF32 = 77 };
+
+/* cudaDataType_t */
+static const int data_types[TYPE_COUNT] = {
+    [TYPE_F32] = 0, [TYPE_F64] = 1, [TYPE_F16] = 2, [TYPE_I8] = 3, [TYPE_I32] = 10, [TYPE_BF16] = 14};
 
 /* cublasLtMatmulHeuristicResult_t */
 typedef struct heuristic {
@@ -19,7 +31,9 @@ typedef struct heuristic {
 static struct cublas_api {
     int (*create)(void **handle);
     int (*operation_create)(void **operation, int compute_type, int scale_type);
+    int (*operation_set)(void *operation, int attribute, const void *value, size_t size);
     int (*operation_destroy)(void *operation);
+    int (*layout_set)(void *layout, int attribute, const void *value, size_t size);
     int (*layout_create)(void **layout, int type, uint64_t rows, uint64_t columns, int64_t pitch);
     int (*layout_destroy)(void *layout);
     int (*preference_create)(void **preference);
@@ -37,6 +51,8 @@ static struct cublas_api {
 static const atrt_import imports[] = {
     IMPORT(create, cublasLtCreate),
     IMPORT(operation_create, cublasLtMatmulDescCreate),
+    IMPORT(operation_set, cublasLtMatmulDescSetAttribute),
+    IMPORT(layout_set, cublasLtMatrixLayoutSetAttribute),
     IMPORT(operation_destroy, cublasLtMatmulDescDestroy),
     IMPORT(layout_create, cublasLtMatrixLayoutCreate),
     IMPORT(layout_destroy, cublasLtMatrixLayoutDestroy),
@@ -52,6 +68,7 @@ static void *handle, *preference;
 static struct {
     void *operation, *layouts[OPERANDS];
     cu_pointer workspace;
+    uint64_t one; /* in the type of the sums */
     heuristic choices[MAX_BASELINES];
 } current;
 
@@ -70,28 +87,52 @@ static const char *load_library(void) {
 
 static bool queue_matmul(const runner *self, const buffers *set, span workspace, reply *answer) {
     (void)workspace;
-    const float one = 1, zero = 0;
+    const uint64_t zero = 0;
     cu_pointer c = set->of[C].elements.address;
-    int status = cublas.matmul(handle, current.operation, &one, set->of[B].elements.address, current.layouts[B],
+    int status = cublas.matmul(handle, current.operation, &current.one, set->of[B].elements.address, current.layouts[B],
                                set->of[A].elements.address, current.layouts[A], &zero, c, current.layouts[C], c,
                                current.layouts[C], current.choices[self->algorithm].algorithm, current.workspace,
                                WORKSPACE_BYTES, worker_stream);
     return status == 0 || reply_fail(answer, VERDICT_LAUNCH_ERROR, "cublasLtMatmul returned %d", status);
 }
 
-static bool describe_problem(const int64_t *dims) {
-    const int64_t m = dims[0], n = dims[1], k = dims[2],
-                  sizes[OPERANDS][2] = {[A] = {m, k}, [B] = {k, n}, [C] = {m, n}};
-    for (int i = 0; i < OPERANDS; i++)
-        if (cublas.layout_create(&current.layouts[i], REAL_32F, (uint64_t)sizes[i][1], (uint64_t)sizes[i][0],
-                                 sizes[i][1]) != 0)
+/* After M, N and K come the batch, the leading dimensions and the strides, each if the options have them. */
+static bool describe_layouts(const problem *asked, const char *options, const int transposed[OPERANDS]) {
+    bool batched = strstr(options, "batched=1"), pitched = strstr(options, "leading_dimensions=1");
+    const int64_t *dims = asked->dims, *pitches = dims + 3 + batched, *strides = pitches + (pitched ? OPERANDS : 0);
+    const int64_t sizes[OPERANDS][2] = {[A] = {dims[0], dims[2]}, [B] = {dims[2], dims[1]}, [C] = {dims[0], dims[1]}};
+    int batch = batched ? (int)dims[3] : 1;
+    for (int i = 0; i < OPERANDS; i++) {
+        int64_t lines = sizes[i][transposed[i]], width = sizes[i][!transposed[i]];
+        void **layout = &current.layouts[i];
+        if (cublas.layout_create(layout, data_types[asked->args[i].type], (uint64_t)width, (uint64_t)lines,
+                                 pitched ? pitches[i] : width) != 0)
             return false;
-    return cublas.operation_create(&current.operation, COMPUTE_32F, REAL_32F) == 0;
+        if (batched && (cublas.layout_set(*layout, BATCH_COUNT, &batch, sizeof batch) != 0 ||
+                        cublas.layout_set(*layout, BATCH_STRIDE, &strides[i], sizeof strides[i]) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool describe_problem(const problem *asked, const char *options) {
+    const char *layout = strstr(options, "layout=") + strlen("layout=");
+    const int transposed[OPERANDS] = {[A] = layout[0] == 't', [B] = layout[1] == 't'};
+    type_id in = asked->args[A].type, sum = in == TYPE_I8 ? TYPE_I32 : in == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+    int compute = in == TYPE_I8                  ? COMPUTE_32I
+                  : in == TYPE_F64               ? COMPUTE_64F
+                  : strstr(options, "math=tf32") ? COMPUTE_TF32
+                                                 : COMPUTE_32F;
+    type_encode(sum, 1, &current.one);
+    return describe_layouts(asked, options, transposed) &&
+           cublas.operation_create(&current.operation, compute, data_types[sum]) == 0 &&
+           cublas.operation_set(current.operation, TRANSPOSE_FIRST, &transposed[B], sizeof(int)) == 0 &&
+           cublas.operation_set(current.operation, TRANSPOSE_SECOND, &transposed[A], sizeof(int)) == 0;
 }
 
 size_t baseline_open(const char *name, const char *options, const buffers *set, runner choices[MAX_BASELINES],
                      const char **reason) {
-    bool applies = strcmp(name, "cuBLASLt") == 0 && strstr(options, "dtype=f32") && strstr(options, "layout=nn");
+    bool applies = strcmp(name, "cuBLASLt") == 0 && strstr(options, "layout=") && set->asked.arg_count >= OPERANDS;
     *reason = applies ? load_library() : "it does not cover this spec";
     if (*reason) return 0;
     if (atrt_cuda.allocate(&current.workspace, WORKSPACE_BYTES) != CU_OK) {
@@ -101,7 +142,7 @@ size_t baseline_open(const char *name, const char *options, const buffers *set, 
     }
     int count = 0;
     void **layouts = current.layouts;
-    if (!describe_problem(set->asked.dims) ||
+    if (!describe_problem(&set->asked, options) ||
         cublas.heuristics(handle, current.operation, layouts[B], layouts[A], layouts[C], layouts[C], preference,
                           MAX_BASELINES, current.choices, &count) != 0)
         count = 0;

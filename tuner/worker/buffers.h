@@ -16,6 +16,7 @@ typedef struct buffer {
     cu_pointer expected;        /* an output's values on random data */
     uint64_t digests[DATASETS]; /* of an input as filled, or of an output as the reference wrote it */
     double absolute_tolerance, relative_tolerance;
+    double magnitude; /* the root mean square of the expected values */
 } buffer;
 
 typedef struct buffers {

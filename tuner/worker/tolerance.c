@@ -13,3 +13,10 @@ tolerance default_tolerance(type_id type, int64_t sum_length, int64_t count, dou
     double smallest_step = type == TYPE_F16 ? ldexp(1, -24) : 0;
     return (tolerance){units * computed * magnitude + smallest_step, fmax(2 * stored, units * computed)};
 }
+
+tolerance tolerance_for_cut_factors(tolerance usual, int bits, double magnitude) {
+    /* Each factor loses up to one unit. Over a sum that is about 0.3 units of its typical size, and the worst of 10^7
+     * strays six times as far. */
+    double unit = ldexp(1, 1 - bits);
+    return (tolerance){usual.absolute + 4 * unit * magnitude, usual.relative + 2 * unit};
+}

@@ -12,4 +12,7 @@ typedef struct tolerance {
  * can be. Integers get no tolerance. */
 tolerance default_tolerance(type_id type, int64_t sum_length, int64_t count, double magnitude, double largest_input);
 
+/* Widens a tolerance for factors that keep only `bits` significant bits, as in tf32. */
+tolerance tolerance_for_cut_factors(tolerance usual, int bits, double magnitude);
+
 #endif

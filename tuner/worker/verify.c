@@ -140,6 +140,11 @@ static void set_tolerance(buffers *set, size_t index, const finding *surveyed) {
     if (!asked->has_tolerance)
         allowed = default_tolerance(own->elements.type, asked->sum_length, own->elements.count,
                                     sqrt(surveyed->sum_of_squares / written), largest_input);
+    own->magnitude = sqrt(surveyed->sum_of_squares / written);
+    if (!asked->has_tolerance && asked->product_bits)
+        allowed = tolerance_for_cut_factors(
+            allowed, asked->product_bits,
+            own->elements.count < 64 ? fmax(own->magnitude, sqrt((double)asked->sum_length) / 3) : own->magnitude);
     own->absolute_tolerance = allowed.absolute;
     own->relative_tolerance = allowed.relative;
 }

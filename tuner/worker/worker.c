@@ -74,9 +74,15 @@ static size_t add_baseline(const char *name, const char *options, const buffers 
     const char *reason = NULL;
     size_t count = *name ? baseline_open(name, options, set, choices, &reason) : 0, kept = 0;
     if (reason) snprintf(answer->detail, sizeof answer->detail, "%s", reason);
+    /* It may round partial sums to the output's type, which a candidate may not. */
+    buffers lenient = *set;
+    lenient.checks_exactly = false;
+    for (size_t i = 0; i < set->asked.arg_count; i++) {
+        lenient.of[i].absolute_tolerance += 8 * set->of[i].relative_tolerance * set->of[i].magnitude;
+    }
     for (size_t i = 0; i < count && !answer->context_lost; i++) {
         reply checked = {0};
-        if (verify_runner(set, &choices[i], PATIENCE_S, &checked)) choices[kept++] = choices[i];
+        if (verify_runner(&lenient, &choices[i], PATIENCE_S, &checked)) choices[kept++] = choices[i];
         if (checked.context_lost) *answer = checked;
         if (kept > 0) continue;
         snprintf(answer->detail, sizeof answer->detail, "its first choice fails the check: %.400s", checked.detail);

@@ -1,0 +1,71 @@
+// Where a block's sums go: through the epilogue into C, or with SPLIT into scratch memory as [range][matrix][M][N].
+#pragma once
+#include "problem.cuh"
+
+#ifndef SPLIT
+#define SPLIT 0
+#endif
+
+struct Output {
+    const Problem &p;
+    const Share &share;
+    Sum *partials;
+
+    // Elements past an edge take the epilogue of the last one inside, so that it reads nothing out of bounds.
+    template <int COUNT> INLINE Pack<Out, COUNT> finish_run(i64 row, i64 column, const Sum *sums) const {
+        Pack<Out, COUNT> run;
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            run.at[i] = finish(p, sums[i], share.matrix, smaller(row, p.M - 1), smaller(column + i, p.N - 1));
+        return run;
+    }
+
+    // With WHOLE, the run is aligned, and lies either inside the matrix or outside.
+    template <bool WHOLE, class T, int COUNT>
+    INLINE void put(T *to, i64 row, i64 column, const Pack<T, COUNT> &run) const {
+        if (WHOLE && row < p.M && column < p.N) store_pack(to, run);
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            if (!WHOLE && row < p.M && column + i < p.N) to[i] = run.at[i];
+    }
+
+    // COUNT neighbours of one row.
+    template <int COUNT, bool WHOLE> INLINE void store(i64 row, i64 column, const Sum *sums) const {
+        if constexpr (SPLIT) {
+            Pack<Sum, COUNT> run;
+#pragma unroll
+            for (int i = 0; i < COUNT; i++) run.at[i] = sums[i];
+            put<WHOLE>(partials + ((share.range * p.batch + share.matrix) * p.M + row) * p.N + column, row, column,
+                       run);
+        } else {
+            put<WHOLE>(p.c_at(share.matrix, row, column), row, column, finish_run<COUNT>(row, column, sums));
+        }
+    }
+
+    // A warp's 16 x 16 sums as the tensor cores leave them: a lane has two neighbours in each of two rows and of two
+    // halves. Lanes trade 16-bit results first, so that a row's 32 bytes are written at once.
+    template <bool WHOLE> INLINE void store_fragment(i64 first_row, i64 first_column, const Sum *sums) const {
+        int lane = threadIdx.x % 32;
+#pragma unroll
+        for (int lower = 0; lower < 2; lower++) {
+            i64 row = first_row + lane / 4 + 8 * lower, column = first_column + lane % 4 * 2;
+            if constexpr (WHOLE && !SPLIT && sizeof(Out) == 2) {
+                u32 left = bits_of<u32>(finish_run<2>(row, column, sums + 2 * lower));
+                u32 right = bits_of<u32>(finish_run<2>(row, column + 8, sums + 4 + 2 * lower));
+                u32 traded = __shfl_xor_sync(~0u, lane % 2 ? left : right, 1);
+                Pack<u32, 2> four = {{lane % 2 ? traded : left, lane % 2 ? right : traded}};
+                column += lane % 2 ? 6 : 0;
+                put<true>(reinterpret_cast<u32 *>(p.c_at(share.matrix, row, column)), row, column, four);
+            } else {
+                store<2, WHOLE>(row, column, sums + 2 * lower);
+                store<2, WHOLE>(row, column + 8, sums + 4 + 2 * lower);
+            }
+        }
+    }
+
+    template <class To, class From> static INLINE To bits_of(const From &value) {
+        To bits;
+        memcpy(&bits, &value, sizeof bits);
+        return bits;
+    }
+};

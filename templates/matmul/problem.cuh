@@ -1,0 +1,99 @@
+// What every matmul kernel is given, and how a finished sum becomes an element of C.
+#pragma once
+#include "common/convert.cuh"
+#include "common/tile_order.cuh"
+
+using In = DTYPE;
+using Out = OUT_DTYPE;
+#if DTYPE_I8
+using Sum = i32;
+#elif DTYPE_F64
+using Sum = f64;
+#else
+using Sum = f32;
+#endif
+
+// Whether an operand is contiguous along K in the caller's memory.
+#if LAYOUT_NN || LAYOUT_NT
+constexpr bool A_GIVEN_ALONG_K = true;
+#else
+constexpr bool A_GIVEN_ALONG_K = false;
+#endif
+#if LAYOUT_NT || LAYOUT_TT
+constexpr bool B_GIVEN_ALONG_K = true;
+#else
+constexpr bool B_GIVEN_ALONG_K = false;
+#endif
+
+// The spec's own arguments, in each of the forms that they take on their way to the epilogue.
+#define BUFFER_MEMBER(type, name) const type *name##_given;
+#define SCALAR_MEMBER(type, name) type name##_given;
+#define BUFFER_PARAMETER(type, name) , const type *__restrict__ name##_given
+#define SCALAR_PARAMETER(type, name) , type name##_given
+#define PASSED_ON(type, name) , name##_given
+#define BUFFER_IN_EPILOGUE(type, name) const Reader<type> name{problem_given.name##_given};
+#define SCALAR_IN_EPILOGUE(type, name) const Wide<type> name = widen(problem_given.name##_given);
+
+struct Problem {
+    i64 M, N, K, batch, lda, ldb, ldc, stride_a, stride_b, stride_c;
+    const In *A, *B;
+    Out *C;
+    SPEC_ARGS(BUFFER_MEMBER, , , SCALAR_MEMBER)
+
+    INLINE const In *a_at(i64 matrix, i64 row, i64 k) const {
+        return A + matrix * stride_a + (A_GIVEN_ALONG_K ? row * lda + k : k * lda + row);
+    }
+    INLINE const In *b_at(i64 matrix, i64 k, i64 column) const {
+        return B + matrix * stride_b + (B_GIVEN_ALONG_K ? column * ldb + k : k * ldb + column);
+    }
+    INLINE Out *c_at(i64 matrix, i64 row, i64 column) const { return C + matrix * stride_c + row * ldc + column; }
+};
+
+// A kernel's first parameters, and the Problem that they make.
+#define PROBLEM_PARAMETERS                                                                                             \
+    i64 M, i64 N, i64 K, i64 batch, i64 lda, i64 ldb, i64 ldc, i64 stride_a, i64 stride_b, i64 stride_c,               \
+        const In *__restrict__ A, const In *__restrict__ B,                                                            \
+        Out *__restrict__ C SPEC_ARGS(BUFFER_PARAMETER, , , SCALAR_PARAMETER)
+#define GIVEN_PROBLEM                                                                                                  \
+    Problem { M, N, K, batch, lda, ldb, ldc, stride_a, stride_b, stride_c, A, B, C SPEC_ARGS(PASSED_ON, , , PASSED_ON) }
+
+// The epilogue's `out` is a float for the narrow integers too, so that they are rounded and saturated once.
+template <bool NARROW> struct ResultOf { using Type = Wide<Out>; };
+template <> struct ResultOf<true> { using Type = f32; };
+
+// The row and the column are inside the matrix.
+INLINE Out finish(const Problem &problem_given, const Sum acc, const i64 matrix, const i64 row, const i64 col) {
+    const i64 M = problem_given.M, N = problem_given.N, K = problem_given.K;
+    SPEC_ARGS(BUFFER_IN_EPILOGUE, , , SCALAR_IN_EPILOGUE)
+    typename ResultOf<(sizeof(Out) < 4)>::Type out = acc;
+#if ACCUMULATE
+    const Wide<Out> old = widen(*problem_given.c_at(matrix, row, col));
+    out += old;
+#endif
+#if HAS_EPILOGUE
+    {
+#include "spec/epilogue"
+    }
+#endif
+    return narrow<Out>(out);
+}
+
+// A block's share of the work: a tile of one matrix, over one range of K.
+struct Share {
+    i64 matrix, row, column, first_k, depth;
+    int range;
+};
+
+// Tiles vary fastest, then matrices, then ranges of `span`. Without RANGED there is one range.
+template <int SHARE_HEIGHT, int SHARE_WIDTH, bool RANGED>
+INLINE Share share_of(const Problem &p, u32 index, i64 span = 0) {
+    u32 tiles = u32(cdiv<u64>(p.M, SHARE_HEIGHT) * cdiv<u64>(p.N, SHARE_WIDTH)),
+        outer = BATCHED || RANGED ? index / tiles : 0;
+    u32 range = !RANGED   ? 0
+                : BATCHED ? outer / u32(p.batch)
+                          : outer,
+        matrix = BATCHED ? outer - range * u32(p.batch) : 0;
+    TileOrigin origin = tile_origin<SHARE_HEIGHT, SHARE_WIDTH, 8>(index - outer * tiles, p.M, p.N);
+    return {matrix,    origin.row, origin.column, range * span, RANGED ? smaller(span, p.K - range * span) : p.K,
+            int(range)};
+}

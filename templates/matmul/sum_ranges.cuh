@@ -1,0 +1,28 @@
+// The second launch of split-K: adds the partial sums of the ranges in a fixed order, so that the result is the same
+// on every run, and applies the epilogue. A thread takes RUN neighbours.
+#pragma once
+#include "common/early_launch.cuh"
+#include "output.cuh"
+
+extern "C" __global__ void matmul_sum(PROBLEM_PARAMETERS, int ranges, const Sum *partials) {
+#if SPLIT
+    constexpr int IN_FLIGHT = 16;
+    const Problem p = GIVEN_PROBLEM;
+    // family.yaml keeps the partial sums few enough for 32 bits.
+    u32 index = (blockIdx.x * blockDim.x + threadIdx.x) * RUN, elements = u32(batch * M * N), line = index / u32(N);
+    Share share = {BATCHED ? line / u32(M) : 0};
+    i64 row = line - share.matrix * M, column = index - line * u32(N);
+    await_previous_launch();
+    if (index >= elements) return;
+    Pack<Sum, RUN> total = {};
+    for (int first = 0; first < ranges; first += IN_FLIGHT) {
+        Pack<Sum, RUN> parts[IN_FLIGHT] = {};
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; i++)
+            if (first + i < ranges) parts[i] = load_pack<RUN>(partials + (first + i) * elements + index);
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT * RUN; i++) total.at[i % RUN] += parts[i / RUN].at[i % RUN];
+    }
+    store_pack(p.c_at(share.matrix, row, column), Output{p, share}.finish_run<RUN>(row, column, total.at));
+#endif
+}
