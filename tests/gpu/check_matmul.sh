@@ -31,7 +31,9 @@ shape="M: $rows, N: 304, K: 1104"
     fused)
         macros+=(-DFUSED=1)
         echo 'accumulate: true'
-        echo 'args: {bias: {type: f32, size: N}, alpha: {type: f32, value: 0.5}}'
+        alpha=0.5
+        [ "$type" = i8 ] && alpha=0.00048828125
+        echo "args: {bias: {type: f32, size: N}, alpha: {type: f32, value: $alpha}}"
         echo 'epilogue: out = alpha * acc + old + bias[col];'
         ;;
     esac

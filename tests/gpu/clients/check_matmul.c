@@ -37,7 +37,7 @@ enum { BATCH = 1, PADDING = 0 };
 #define DIMS(p) (p)->m, (p)->n, (p)->k
 #endif
 #ifdef FUSED
-#define ARGS(p) (p)->a.device, (p)->b.device, (p)->c.device, (p)->bias.device, 0.5f
+#define ARGS(p) (p)->a.device, (p)->b.device, (p)->c.device, (p)->bias.device, (float)alpha
 #else
 #define FUSED 0
 #define ARGS(p) (p)->a.device, (p)->b.device, (p)->c.device
@@ -61,6 +61,8 @@ typedef struct product {
 } product;
 
 static unsigned short seed[3] = {1, 2, 3};
+/* Small for i8, so that few outputs saturate. */
+static const double alpha = IN == TYPE_I8 ? 0x1p-11 : 0.5;
 
 static size_t index_of(const matrix *of, int64_t batch, int64_t row, int64_t column) {
     return of->before +
@@ -79,7 +81,7 @@ static matrix make_matrix(type_id type, int64_t rows, int64_t columns, int trans
     matrix made = {type, transposed, width + PADDING, (width + PADDING) * lines + PADDING, MARGIN + offset, 0, NULL,
                    NULL, NULL};
     size_t size = (size_t)types[type].bytes,
-           count = rows * columns ? (size_t)((BATCH - 1) * made.stride + (lines - 1) * made.pitch + width) : 0;
+           count = rows && columns ? (size_t)((BATCH - 1) * made.stride + (lines - 1) * made.pitch + width) : 0;
     made.total = made.before + count + (is_output ? MARGIN : 0);
     char *bytes = malloc(made.total * size);
     made.values = malloc(made.total * sizeof(double));
@@ -137,7 +139,7 @@ static void check_row(const product *p, int64_t batch, int64_t row, const char *
         for (size_t j = 0; j < (size_t)p->n; j++) sums[j] += left * right[j * step];
     }
     for (int64_t j = 0; j < p->n; j++) {
-        double wanted = FUSED ? 0.5 * sums[j] + UNTOUCHED + p->bias.values[index_of(&p->bias, 0, 0, j)] : sums[j];
+        double wanted = FUSED ? alpha * sums[j] + UNTOUCHED + p->bias.values[index_of(&p->bias, 0, 0, j)] : sums[j];
         if (OUT == TYPE_I8) wanted = fmax(-128, fmin(127, wanted));
         double value = decode_at(OUT, got, first + (size_t)j);
         if (fabs(value - wanted) <= allowed_error(p->k, wanted)) continue;
