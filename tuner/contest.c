@@ -10,7 +10,7 @@
 
 enum { SHORTEST_LIMIT_S = 2, UNKNOWN_LIMIT_S = 60, FAILURES_TOLD = 12 };
 
-void contest_create(contest *held, session *run, const space *built, const int64_t *dims) {
+void contest_create(contest *held, session *run, space *built, const int64_t *dims) {
     const spec *job = run->job;
     text label = {0};
     shape_print(&label, job, dims);
@@ -76,13 +76,25 @@ outcome contest_record(contest *held, size_t entrant, const reply *answer, resou
     if (answer->verdict != VERDICT_OK && failures <= FAILURES_TOLD)
         say("  %s: %s: %.*s%s", label.bytes, verdict_names[answer->verdict], (int)strcspn(answer->detail, "\n"),
             answer->detail, failures == FAILURES_TOLD ? "\n  Further failures go only to the store." : "");
-    trial ended = {
-        label.bytes,   held->codes[chosen.strategy - run->job->strategies].digits, answer->verdict, own->time_us,
-        answer->noise, answer->verdict == VERDICT_TIMEOUT ? held->limit_s : 0,     answer->samples, used,
-        answer->detail};
+    trial ended = {label.bytes,
+                   held->codes[chosen.strategy - run->job->strategies].digits,
+                   answer->verdict,
+                   own->time_us,
+                   answer->noise,
+                   answer->verdict == VERDICT_TIMEOUT          ? held->limit_s
+                   : strstr(answer->detail, COMPILE_TIMED_OUT) ? run->given->compile_timeout_s
+                                                               : 0,
+                   answer->samples,
+                   used,
+                   answer->detail};
     outcome result = store_add_trial(run->results, held->conditions_id, &ended);
     text_free(&label);
     return result;
+}
+
+bool trial_gets_longer(const settings *given, const trial *stored) {
+    return stored->limit_s > 0 &&
+           stored->limit_s < (stored->verdict == VERDICT_TIMEOUT ? given->timeout_s : given->compile_timeout_s);
 }
 
 outcome contest_ask(contest *held, request_kind kind, problem_slot slot, const variant *code, reply *answer) {

@@ -14,7 +14,7 @@ typedef struct standing {
 /* An entrant is an index into `points`, and is what the search calls a point. Entrant 0 is the default. */
 typedef struct contest {
     session *run;
-    const space *built;
+    space *built; /* a sample grows as the search leaves it */
     const int64_t *dims;
     const char *shape_text;
     size_t shape_index;
@@ -29,13 +29,15 @@ typedef struct contest {
 } contest;
 
 /* contest.c */
-void contest_create(contest *held, session *run, const space *built, const int64_t *dims);
+void contest_create(contest *held, session *run, space *built, const int64_t *dims);
 void contest_destroy(contest *held);
 config contest_config(const contest *held, size_t entrant);
 size_t contest_entrant(const contest *held, const config *chosen);
 void contest_note(contest *held, size_t entrant, verdict result, double time_us);
 /* Notes a trial of this run, stores it, and tells of a failure. */
 outcome contest_record(contest *held, size_t entrant, const reply *answer, resources used);
+/* Whether a stored trial ran out of time under a shorter limit than is given now. */
+bool trial_gets_longer(const settings *given, const trial *stored);
 /* Sends a kernel to be checked or timed. */
 outcome contest_ask(contest *held, request_kind kind, problem_slot slot, const variant *code, reply *answer);
 /* Sets the tuned shape up in the worker. *fits is false, after a warning, when the GPU has no room for it. */

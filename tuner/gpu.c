@@ -83,11 +83,12 @@ static outcome open_worker(gpu_link *link, timer_kind timer, reply *answer) {
 
 static outcome submit_harness(gpu_link *link, atrt_arena *arena) {
     static const char name[] = "common/harness.cu";
+    static const source_file file = {name, NULL, 0};
     diagnostic error;
     loader load = {.arena = arena, .error = &error};
     if (setjmp(load.escape)) return complain_at(&error);
-    const char *source = inline_includes(&load, &(include_search){.templates = link->templates}, name,
-                                         (position){&(source_file){name, NULL, 0}, 1, 1});
+    const char *source =
+        inline_includes(&load, &(include_search){.templates = link->templates}, name, (position){&file, 1, 1});
     link->harness = pool_submit(
         link->compilers, &(atrt_source){arena_print(arena, "sm_%d", link->found.gpu.arch), source, "", ""}, true);
     return DONE;

@@ -161,12 +161,12 @@ static void widen_contest(guide *g) {
 
 size_t guide_entrant(guide *g, const config *chosen) {
     contest *held = g->held;
-    const space *built = held->built;
+    space *built = held->built;
     if (!built->is_sample || space_find(built, chosen) != SIZE_MAX) return contest_entrant(held, chosen);
     if (!config_admits(chosen, &built->gpu, held->dims)) return NO_POINT;
     if (g->spare == 0) widen_contest(g);
     /* The one change that a contest makes to its space. Later shapes find the point there. */
-    size_t point = space_add((space *)built, chosen), entrant = held->count;
+    size_t point = space_add(built, chosen), entrant = held->count;
     if (point == SIZE_MAX) return NO_POINT;
     g->spare--;
     held->count++;

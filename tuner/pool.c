@@ -185,7 +185,7 @@ outcome pool_wait(pool *compilers, int socket, double seconds, bool *readable) {
             TRY(collect(compilers, slot));
         } else if (watched[i].fd >= 0 && now() >= slot->deadline) {
             child_stop(&slot->process);
-            end_job(compilers, slot, failed_build("compiling took longer than ", "--compile-timeout allows"));
+            end_job(compilers, slot, failed_build(COMPILE_TIMED_OUT, ""));
         }
     }
     return hand_out(compilers);

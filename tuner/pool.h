@@ -5,6 +5,8 @@
 #include "runtime/nvrtc.h"
 #include "tuner/console.h"
 
+#define COMPILE_TIMED_OUT "compiling took longer than --compile-timeout allows"
+
 typedef struct pool pool;
 typedef struct compilation compilation;
 

@@ -33,7 +33,7 @@ static void take_up(void *context, const trial *stored) {
         strcmp(stored->code, held->codes[chosen.strategy - job->strategies].digits) != 0)
         return;
     size_t entrant = guide_entrant(s->guide, &chosen);
-    bool gets_longer = stored->verdict == VERDICT_TIMEOUT && held->run->given->timeout_s > stored->limit_s;
+    bool gets_longer = trial_gets_longer(held->run->given, stored);
     if (entrant == NO_POINT || gets_longer || (stored->verdict == VERDICT_OK && !(stored->time_us > 0))) return;
     contest_note(held, entrant, stored->verdict, stored->time_us);
     guide_observe(s->guide, entrant);

@@ -147,11 +147,23 @@ static outcome compete(tuning *t, contest *held, const ledger *book, search_reco
     return result;
 }
 
+typedef struct second_chance {
+    const settings *given;
+    bool is_owed;
+} second_chance;
+
+static void look_for_second_chance(void *context, const trial *stored) {
+    second_chance *chance = context;
+    chance->is_owed |= trial_gets_longer(chance->given, stored);
+}
+
 static outcome tune_with_ledger(tuning *t, size_t index, const ledger *book) {
     session *run = t->run;
     search_record ended;
     TRY(store_find_search(run->results, book->conditions_id, t->space_id.digits, &ended));
-    if (reopens(run->given, &ended)) ended.end = END_NONE;
+    second_chance chance = {run->given, false};
+    TRY(store_each_trial(run->results, book->conditions_id, look_for_second_chance, &chance));
+    if (chance.is_owed || reopens(run->given, &ended)) ended.end = END_NONE;
     bool settled = ended.end != END_NONE && book->is_current, fits = settled && t->has_general;
     outcome result = DONE;
     if (!fits) {
@@ -189,8 +201,8 @@ outcome tune_on_gpu(session *run) {
     TRY(session_build_space(run, &run->link.found.gpu, &t.built));
     text label = {0};
     device_label(&t.built.gpu, &label);
-    say("Tuning %s on %s: %.0f valid configurations of %.0f.", run->job->name, label.bytes, t.built.valid,
-        t.built.total);
+    say("Tuning %s on %s: %s%.0f valid configurations of %.0f.", run->job->name, label.bytes,
+        t.built.is_estimate ? "about " : "", t.built.valid, t.built.total);
     text_free(&label);
     outcome result = tune_shapes(&t);
     space_destroy(&t.built);

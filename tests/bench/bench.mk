@@ -1,3 +1,9 @@
+# `make bench` runs every benchmark; `make bench-NAME` runs tests/bench/NAME.sh.
+BENCHMARKS := matmul suite seeds spaces
+
 .PHONY: bench
 bench: all
-	@CC='$(CC)' tests/bench/matmul.sh $(BUILD)
+	@set -e; for name in $(BENCHMARKS); do CC='$(CC)' tests/bench/$$name.sh $(BUILD); done
+
+bench-%: all
+	@CC='$(CC)' tests/bench/$*.sh $(BUILD)

@@ -23,6 +23,16 @@ static void a_candidate_that_ends_the_worker_is_a_crash(void **state) {
     assert_winner(json, 128);
 }
 
+static void a_longer_limit_gives_a_timeout_another_trial(void **state) {
+    (void)state;
+    write_twice(FOUR_BLOCKS);
+    assert_json(tuned("kernel tuned block=64: does=hang", "--timeout 1s"), "$.statuses.timeout", "1");
+    assert_json(tuned("kernel tuned block=64: us=4", "--timeout 1s"), "$.evaluated", "0");
+    const char *json = tuned("kernel tuned block=64: us=4", "--timeout 9s");
+    assert_json(json, "$.evaluated", "1");
+    assert_winner(json, 64);
+}
+
 static void a_refused_launch_is_stored(void **state) {
     (void)state;
     write_twice(FOUR_BLOCKS);
@@ -278,6 +288,7 @@ int main(void) {
         TEST(a_memory_fault_is_stored_with_its_knobs_and_the_rest_are_measured),
         TEST(a_candidate_that_ends_the_worker_is_a_crash),
         TEST(a_refused_launch_is_stored),
+        TEST(a_longer_limit_gives_a_timeout_another_trial),
         TEST(a_compiler_that_aborts_fails_only_its_candidate),
         TEST(a_compiler_that_stalls_has_its_own_time_limit),
         TEST(a_compiler_killed_from_outside_is_no_fault_of_the_source),

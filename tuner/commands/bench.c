@@ -4,7 +4,7 @@
 #include "tuner/output.h"
 #include "tuner/summary.h"
 
-static outcome time_winner(session *run, const space *built, promotion *winner, bool *fits) {
+static outcome time_winner(session *run, space *built, promotion *winner, bool *fits) {
     contest held;
     reply answer = {0};
     contest_create(&held, run, built, winner->chosen.dims);
@@ -18,7 +18,7 @@ static outcome time_winner(session *run, const space *built, promotion *winner, 
     return result;
 }
 
-static outcome add_shape(session *run, const space *built, const shape *wanted, device_selection *of) {
+static outcome add_shape(session *run, space *built, const shape *wanted, device_selection *of) {
     promotion found[2];
     size_t count;
     bool fits = false;
@@ -30,7 +30,7 @@ static outcome add_shape(session *run, const space *built, const shape *wanted, 
     return result;
 }
 
-static outcome bench_space(session *run, const space *built, selection *chosen) {
+static outcome bench_space(session *run, space *built, selection *chosen) {
     device_selection *of = APPEND(chosen->devices, chosen->count);
     *of = (device_selection){.gpu = built->gpu, .total = built->total, .valid = built->valid};
     TRY(session_open_gpu(run));

@@ -113,7 +113,7 @@ static outcome add_devices(inquiry *asked) {
     return result;
 }
 
-static outcome run_winner(session *run, const space *built, const account *of, request_kind kind, reply *answer) {
+static outcome run_winner(session *run, space *built, const account *of, request_kind kind, reply *answer) {
     contest held;
     bool fits = false;
     *answer = (reply){0};
@@ -126,7 +126,7 @@ static outcome run_winner(session *run, const space *built, const account *of, r
 }
 
 /* A stored time may come from another day's clocks, so the one held against the ceilings is taken beside them. */
-static outcome time_winners(inquiry *asked, const space *built, device_account *on) {
+static outcome time_winners(inquiry *asked, space *built, device_account *on) {
     TRY(session_open_gpu(asked->run));
     TRY(ceilings_measure(&asked->run->link, &on->roof));
     for (account *of = on->winners; of < on->winners + on->count; of++) {
@@ -146,7 +146,7 @@ static outcome time_winners(inquiry *asked, const space *built, device_account *
 
 /* In a new worker, which never turns activity tracing on. Whatever goes wrong there costs only the counters, and a
  * profiler that fails before it has ever worked is not asked again. */
-static void count_winners(inquiry *asked, const space *built, device_account *on) {
+static void count_winners(inquiry *asked, space *built, device_account *on) {
     session *run = asked->run;
     gpu_close(&run->link);
     bool is_open = gpu_find(&run->link, run->given->device) == DONE &&

@@ -38,8 +38,7 @@ static void observe(const fake_activity *ran) {
 
 int cuptiProfilerInitialize(profiler_head *params) {
     (void)params;
-    if (fake_observer) return INVALID_OPERATION; /* activity tracing is on */
-    fake_observer = observe;
+    if (!fake_observe(observe)) return INVALID_OPERATION; /* activity tracing is on */
     return advance(__func__, UNINITIALIZED, DISABLED);
 }
 

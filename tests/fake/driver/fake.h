@@ -2,6 +2,7 @@
 #ifndef FAKE_FAKE_H
 #define FAKE_FAKE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,7 +26,8 @@ typedef struct fake_activity {
     const char *name, *facts; /* valid during the call */
 } fake_activity;
 
-void fake_observe(void (*observer)(const fake_activity *ran));
+/* There is one observer. False when it replaces another. */
+bool fake_observe(void (*observer)(const fake_activity *ran));
 
 /* Launches a library's kernel, which belongs to no module. */
 int fake_launch(const char *name, const uint64_t *params, int count, void *stream);

@@ -32,7 +32,7 @@ static operands saxpy(const uint64_t *params, bool computes) {
 }
 
 /* M, N, K, span, A, B, and a C for each span of K */
-static operands matmul_partial(const uint64_t *params, bool computes) {
+static operands multiply(const uint64_t *params, bool computes) {
     uint64_t m = params[0], n = params[1], k = params[2], span = params[3], ranges = k ? (k + span - 1) / span : 1;
     float *a = floats_at(params[4], m * k), *b = floats_at(params[5], k * n), *c = floats_at(params[6], ranges * m * n);
     double *sums = computes && a && b && c ? malloc(n * sizeof *sums) : NULL;
@@ -48,21 +48,27 @@ static operands matmul_partial(const uint64_t *params, bool computes) {
     return (operands){params[4], params[6], ranges * m * n};
 }
 
-/* elements, ranges, partials, C */
-static operands matmul_sum(const uint64_t *params, bool computes) {
-    uint64_t count = params[0], ranges = params[1];
-    float *partials = floats_at(params[2], ranges * count), *c = floats_at(params[3], count);
+/* The places in the parameters that every kernel of the matmul family starts with. */
+enum { M, N, K, A = 10, B, C, OWN };
+
+/* Then span and partials. */
+static operands matmul_partial(const uint64_t *p, bool computes) {
+    return multiply((uint64_t[]){p[M], p[N], p[K], p[OWN], p[A], p[B], p[OWN + 1]}, computes);
+}
+
+/* Then ranges and partials. */
+static operands matmul_sum(const uint64_t *p, bool computes) {
+    const uint64_t count = p[M] * p[N], ranges = p[OWN];
+    float *partials = floats_at(p[OWN + 1], ranges * count), *c = floats_at(p[C], count);
     for (uint64_t i = 0; computes && partials && c && i < count; i++) {
         c[i] = 0;
         for (uint64_t range = 0; range < ranges; range++) c[i] += partials[range * count + i];
     }
-    return (operands){params[2], params[3], count};
+    return (operands){p[OWN + 1], p[C], count};
 }
 
-/* M, N, K, A, B, C */
-static operands matmul(const uint64_t *params, bool computes) {
-    return matmul_partial((uint64_t[]){params[0], params[1], params[2], params[2], params[3], params[4], params[5]},
-                          computes);
+static operands matmul(const uint64_t *p, bool computes) {
+    return multiply((uint64_t[]){p[M], p[N], p[K], p[K], p[A], p[B], p[C]}, computes);
 }
 
 static computation *computation_of(const char *name) {

@@ -40,7 +40,11 @@ static struct {
     uint32_t ticket;
 } gate;
 
-void fake_observe(void (*observer)(const fake_activity *ran)) { observe = observer; }
+bool fake_observe(void (*observer)(const fake_activity *ran)) {
+    bool is_first = !observe;
+    observe = observer;
+    return is_first;
+}
 
 void gate_close(const volatile uint32_t *opened, uint32_t ticket) {
     gate.opened = opened;

@@ -32,6 +32,17 @@ int cublasLtMatmulDescCreate(void **operation, int compute_type, int scale_type)
     return hand_out(operation);
 }
 
+/* Transposes and batches are beyond it. */
+int cublasLtMatmulDescSetAttribute(void *operation, int attribute, const int *value, size_t size) {
+    (void)operation, (void)attribute, (void)size;
+    return *value != 0;
+}
+
+int cublasLtMatrixLayoutSetAttribute(layout *changed, int attribute, const void *value, size_t size) {
+    (void)changed, (void)attribute, (void)value, (void)size;
+    return 1;
+}
+
 int cublasLtMatmulDescDestroy(void *operation) { return operation == NULL; }
 
 int cublasLtMatmulPreferenceSetAttribute(void *preference, int attribute, const void *value, size_t size) {
@@ -66,8 +77,8 @@ int cublasLtMatmul(void *handle, void *operation, const void *alpha, uint64_t a,
                    void *stream) {
     (void)handle, (void)operation, (void)alpha, (void)b_layout, (void)beta, (void)c, (void)c_layout, (void)workspace,
         (void)workspace_bytes;
-    const uint64_t params[] = {d_layout->columns, d_layout->rows, a_layout->columns, b, a, d};
-    return fake_launch(*algorithm ? "cublas_matmul_second" : "cublas_matmul_first", params, 6, stream)
+    const uint64_t params[] = {d_layout->columns, d_layout->rows, a_layout->columns, [10] = b, a, d};
+    return fake_launch(*algorithm ? "cublas_matmul_second" : "cublas_matmul_first", params, 13, stream)
                ? EXECUTION_FAILED
                : 0;
 }

@@ -33,6 +33,10 @@ int main(void) {
     }
     REQUIRE(filter_run(SIZE - 1, device_taps[0], 1, device_x + 1, device_y[0], NULL) == ATRT_ERROR_UNSUPPORTED);
     printf("%s\n", atrt_last_error());
+    void *doomed;
+    CUDA(cuCtxCreate_v2, AS(&doomed), 0, 0);
+    REQUIRE(filter_prepare(SIZE, NULL) == ATRT_OK);
+    CUDA(cuCtxDestroy_v2, AS(doomed));
     filter_release();
     return 0;
 }
