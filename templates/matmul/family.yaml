@@ -38,6 +38,8 @@ derive:
   c_grain: "N | (leading_dimensions ? ldc : 0) | (batched ? stride_c : 0)"
   on_tensor_cores: dtype != f32 or math == tf32
   workspace_limit: 60000000
+  # The nanoseconds of what must come from DRAM, and go back to it.
+  streaming: batch * (in_bytes * (M + N) * K + out_bytes * M * N) / bandwidth
 
 requires:
   - {that: dtype == f32 or math != tf32, about: math, otherwise: "math: tf32 goes with dtype: f32"}
@@ -152,7 +154,7 @@ x-core-model: &core_model
   copies: "step * (BM / a_vec + BN / b_vec) / THREADS * (in_bytes < 4 ? 4 : 1)"
   issued: load * THREADS * (steps * (BK * (TM * TN + max(TM + TN, 3 * (TM + TN) - TM * TN / 2)) + 4 * copies + 24) + 4 * TM * TN + 150)
   arithmetic: issued / lanes * 1000 / clock_mhz * (2 * max(warps, 4) + 1) / (2 * warps)
-  traffic: in_bytes * tiles * K * (BM + BN) / (2 * bandwidth)
+  traffic: max(streaming, in_bytes * tiles * K * (min(BM, M) + BN) / (2 * bandwidth))
   latency: cdiv(load, RESIDENT) * (1 + steps / (STAGES - 1)) * 600
   estimate: max(arithmetic, traffic, latency) + (arithmetic + traffic + latency) / 16 + 1500
 
@@ -166,8 +168,6 @@ x-repack-derived: &repack_derived
   b_stride: "REPACK ? N * pitch : stride_b"
   RUN: "ALIGNED ? 2 : 1"
   repacking: "REPACK ? 2500 + 3 * in_bytes * batch * (M + N) * K / bandwidth : 0"
-  # What must come from DRAM, and go back to it.
-  streaming: batch * (in_bytes * (M + N) * K + out_bytes * M * N) / bandwidth
 x-repack-constraints: &repack_constraints
   - 0 <= REPACK <= 1 and 0 <= ALIGNED <= 1
   - not ALIGNED or REPACK or (a_grain | b_grain) % chunk == 0
@@ -200,7 +200,7 @@ strategies:
       args: *problem
       grid: cdiv(M, ROWS) * cdiv(N, 32) * batch
       block: [32, ROWS]
-    cost: 2000 + K * 40 + batch * cdiv(M * N, lanes) * K * 14 / sms * 1000 / clock_mhz
+    cost: 2000 + streaming + K * 40 + cdiv(batch * M * cdiv(N, 32), sms) * K * 4000 / clock_mhz
 
   shared:
     source: shared.cu
@@ -211,7 +211,9 @@ strategies:
       args: *problem
       grid: cdiv(M, TILE) * cdiv(N, TILE) * batch
       block: [TILE, TILE]
-    cost: 1500 + cdiv(K, TILE) * 600 + batch * cdiv(M * N, lanes) * K * 8 / sms * 1000 / clock_mhz
+    cost: >-
+      1500 + streaming + cdiv(K, TILE) * 600
+      + cdiv(batch * cdiv(M, TILE) * cdiv(N, TILE), sms) * TILE * TILE / 16 * K * 1000 / clock_mhz
 
   tiled:
     when: &fits_cores dtype != f64
