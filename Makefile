@@ -3,6 +3,7 @@
 # make test       every test; those that need a GPU are skipped where there is none
 # make bench      the figures of docs/benchmarks.md
 # make install    into PREFIX
+# make deb        the same as a Debian package, in build/
 # SANITIZE=address,undefined builds with those sanitizers; give it a BUILD folder of its own.
 
 BUILD ?= build
@@ -22,7 +23,7 @@ RUNTIME := $(call objects,runtime/*.c)
 GEN := $(call objects,gen/*.c) $(BUILD)/obj/embedded_templates.o
 TUNER := $(filter-out %/main.o,$(call objects,tuner/*.c tuner/*/*.c))
 
-.PHONY: all run install clean
+.PHONY: all run install deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -65,6 +66,9 @@ run: all
 
 install: all
 	scripts/install.sh $(BUILD) '$(DESTDIR)' '$(PREFIX)' $(VERSION)
+
+deb: all
+	scripts/deb.sh $(BUILD) $(VERSION)
 
 clean:
 	rm -rf $(BUILD)

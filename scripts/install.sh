@@ -22,4 +22,9 @@ mkdir -p "$root/lib/pkgconfig" "$root/lib/cmake/autotune" "$root/share/autotune"
 install -m 644 scripts/package/autotuneConfig.cmake "$root/lib/cmake/autotune/"
 sed "s/@VERSION@/$version/" scripts/package/autotuneConfigVersion.cmake.in >"$root/lib/cmake/autotune/autotuneConfigVersion.cmake"
 cp -R specs "$root/share/autotune/"
+install -D -m 644 -t "$root/share/doc/autotune" README.md
+install -D -m 644 -t "$root/share/doc/autotune/docs" docs/*
+install -D -m 644 scripts/package/autotune.bash "$root/share/bash-completion/completions/autotune"
+mkdir -p "$root/share/man/man1"
+scripts/manual.sh "$build/autotune" >"$root/share/man/man1/autotune.1"
 echo "Installed autotune $version under $root"

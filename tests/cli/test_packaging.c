@@ -1,0 +1,50 @@
+/* The man page, the completion and the Debian package. */
+#include "tests/support/support.h"
+
+static const char *completed(const char *words) {
+    write_file("try.bash", format(". '%s'\nCOMP_WORDS=(autotune %s)\nCOMP_CWORD=$((${#COMP_WORDS[@]} - "
+                                  "1))\n_autotune\necho \"${COMPREPLY[*]}\"\n",
+                                  source_path("scripts/package/autotune.bash"), words));
+    return assert_status(shell("bash try.bash"), 0).out;
+}
+
+static void completion_knows_commands_options_and_values(void **state) {
+    (void)state;
+    assert_string_equal(completed("che"), "check\n");
+    assert_string_equal(completed("--bu"), "--budget\n");
+    assert_string_equal(completed("check --bu"), "\n");
+    assert_string_equal(completed("emit --profile agx-o"), "agx-orin agx-orin-32gb\n");
+    assert_string_equal(completed("--timer e"), "events\n");
+}
+
+static void the_man_page_has_every_command_and_its_options(void **state) {
+    (void)state;
+    const char *page = assert_status(shell("'%s' autotune", source_path("scripts/manual.sh")), 0).out;
+    assert_contains(page, ".SH DOCTOR\n.B autotune doctor");
+    assert_contains(page, ".B \\-\\-compile\\-timeout TIME\n\\&for one compilation");
+    assert_contains(page, ".B \\-\\-measure\n\\&fail rather than estimate");
+}
+
+static void the_package_runs_the_main_job_from_elsewhere(void **state) {
+    (void)state;
+    if (shell("command -v dpkg-deb").status != 0) SKIP_BECAUSE("dpkg-deb is missing");
+    assert_status(
+        shell("mkdir built && cd built && cp \"$BUILD_DIR/autotune\" \"$BUILD_DIR\"/libatrt.* . && built=$PWD && "
+              "cd \"$SOURCE_DIR\" && scripts/deb.sh \"$built\" 1.2.3"),
+        0);
+    assert_contains(assert_status(shell("dpkg-deb --field built/autotune_1.2.3_*.deb"), 0).out, "Version: 1.2.3");
+    assert_status(shell("dpkg-deb --extract built/*.deb root && root/usr/bin/autotune --estimate --arch sm_87 --spec "
+                        "root/usr/share/autotune/specs/own/saxpy.yaml"),
+                  0);
+    assert_true(file_exists("saxpy_tuned.h") && file_exists("root/usr/share/man/man1/autotune.1") &&
+                file_exists("root/usr/include/atrt.h"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(completion_knows_commands_options_and_values),
+        TEST(the_man_page_has_every_command_and_its_options),
+        TEST(the_package_runs_the_main_job_from_elsewhere),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

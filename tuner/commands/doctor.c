@@ -1,0 +1,128 @@
+/* `doctor`: what was found on this machine, and what to do about each thing that is missing. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/library.h"
+#include "tuner/commands/commands.h"
+#include "tuner/gpu.h"
+
+enum { JETPACK_6_DRIVER = 12060, ORIN = 87 };
+
+typedef struct checkup {
+    gpu_link link;
+    bool has_gpu;
+    int arch, driver; /* of the GPU, or else those that the target is likely to have; the driver is 0 when unknown */
+    atrt_nvrtc nvrtc;
+} checkup;
+
+PRINTF(2, 3) static void report(const char *part, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    printf("%-11s", part);
+    vprintf(format, values);
+    printf("\n");
+    va_end(values);
+}
+
+#define advise(...) report("", "-> " __VA_ARGS__)
+
+static void check_gpu(const checkup *c) {
+    const reply *found = &c->link.found;
+    if (!c->has_gpu) {
+        report("driver", "missing: %s", found->detail);
+        advise("Install NVIDIA's driver; in a container, pass the GPU in. Without one, --arch still gives estimates.");
+        return;
+    }
+    text label = {0};
+    device_label(&found->gpu, &label);
+    report("driver", "CUDA %d.%d", found->driver_version / 1000, found->driver_version % 1000 / 10);
+    report("GPU", "%s", label.bytes);
+    text_free(&label);
+    if (!found->gpu.integrated) return;
+    report("power mode", "%s", found->gpu.power_mode[0] ? found->gpu.power_mode : "hidden");
+    if (found->gpu.power_mode[0])
+        advise("Tune in the mode that you deploy in: a mode caps the clocks and switches SMs off.");
+    else
+        advise("Modes are told apart by SM count and clock alone. To name them, point ATRT_SYSTEM_ROOT at the host's "
+               "files.");
+}
+
+static bool check_compiler(checkup *c) {
+    void *library = c->driver ? atrt_library_open("nvrtc", c->driver / 1000) : NULL;
+    if (!library || !c->has_gpu) {
+        void *chosen = atrt_library_in_home("nvrtc", ATRT_ANY_MAJOR);
+        library = chosen ? chosen : library ? library : atrt_library_open("nvrtc", ATRT_ANY_MAJOR);
+    }
+    if (atrt_nvrtc_bind(&c->nvrtc, library) != ATRT_OK) {
+        report("NVRTC", "missing");
+        advise("Install cuda-nvrtc (nvidia-jetpack-runtime has it), or set CUDA_HOME. Nothing can be compiled without "
+               "it.");
+        return false;
+    }
+    int major = c->nvrtc.version / 1000;
+    report("NVRTC", "%d.%d at %s, %s the toolkit's headers", major, c->nvrtc.version % 1000 / 10, c->nvrtc.path,
+           c->nvrtc.include[0] ? "with" : "without");
+    if (!c->nvrtc.include[0]) advise("The built-in families need none. A kernel of your own that includes one does.");
+    if (c->arch && !atrt_nvrtc_supports(&c->nvrtc, c->arch)) {
+        advise("It cannot compile for sm_%d. Set CUDA_HOME to a toolkit that can.", c->arch);
+        return false;
+    }
+    if (!c->driver || major <= c->driver / 1000) return true;
+    advise("It is newer than %s, which will refuse its cubins. Set CUDA_HOME to a CUDA %d toolkit.",
+           c->has_gpu ? "the driver" : "JetPack 6's driver", c->driver / 1000);
+    return !c->has_gpu;
+}
+
+static outcome check_timer(checkup *c, const settings *given) {
+    pool *compilers = pool_create(&c->nvrtc, 1, given->compile_timeout_s);
+    outcome result = gpu_open(&c->link, compilers, &given->templates, TIMER_ANY);
+    gpu_close(&c->link);
+    pool_destroy(compilers);
+    TRY(result);
+    report("CUPTI", "%s", c->link.timer == TIMER_CUPTI ? "works" : c->link.why_events);
+    if (c->link.timer != TIMER_CUPTI)
+        advise("CUDA events do the timing instead, which is enough to tune. For CUPTI, install cuda-cupti%s.",
+               c->link.found.gpu.integrated ? " and run as root" : "");
+    return DONE;
+}
+
+static void check_baseline(const checkup *c) {
+    void *library = atrt_library_open("cublasLt", c->driver / 1000),
+         *function = library ? dlsym(library, "cublasLtMatmul") : NULL;
+    Dl_info where;
+    bool found = function && dladdr(function, &where);
+    report("cuBLASLt", "%s", found ? where.dli_fname : "missing");
+    if (!found) advise("Results will lack the comparison with it. For that, install libcublas.");
+}
+
+static outcome examine(checkup *c, const settings *given) {
+    TRY(gpu_find(&c->link, given->device));
+    c->has_gpu = c->link.found.verdict == VERDICT_OK;
+    c->arch = c->has_gpu ? c->link.found.gpu.arch : given->arch_count ? given->archs[0] : 0;
+    c->driver = c->has_gpu ? c->link.found.driver_version : c->arch == ORIN ? JETPACK_6_DRIVER : 0;
+    check_gpu(c);
+    if (!check_compiler(c)) return MISSING;
+    if (!c->has_gpu) return c->arch ? DONE : MISSING;
+    TRY(check_timer(c, given));
+    check_baseline(c);
+    return DONE;
+}
+
+static outcome run_doctor(const settings *given) {
+    checkup *c = allocate(1, sizeof *c);
+    outcome result = examine(c, given);
+    gpu_close(&c->link);
+    free(c);
+    return result;
+}
+
+const command doctor_command = {
+    .name = "doctor",
+    .summary = "Say what was found here, and what to do about anything missing",
+    .required = "",
+    .options = " arch device ",
+    .examples = "  autotune doctor\n"
+                "  autotune doctor --arch sm_87    # without a GPU: is this machine fit to estimate for an Orin?\n",
+    .run = run_doctor,
+};
