@@ -23,6 +23,23 @@ fetch() {
     touch "$folder/.complete"
 }
 
+# conda-forge has no cmocka for aarch64, and a Jetson's own distribution does. A private package list needs no root.
+fetch_cmocka_for_aarch64() {
+    folder=$deps/cmocka-linux-aarch64
+    [ -e "$folder/.complete" ] && return
+    echo "Fetching cmocka from the distribution's packages into $folder" >&2
+    rm -rf "$folder"
+    mkdir -p "$folder/lists/partial" "$folder/cache"
+    set -- -qq -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder/cache" -o APT::Architectures=arm64 \
+        -o APT::Architecture=arm64 -o APT::Sandbox::User="$(id -un)"
+    (cd "$folder" && apt-get "$@" update && apt-get "$@" download libcmocka0 libcmocka-dev) >&2
+    for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+    rm -r "$folder/lists" "$folder/cache"
+    ln -s usr/include "$folder/include"
+    ln -s usr/lib/aarch64-linux-gnu "$folder/lib"
+    touch "$folder/.complete"
+}
+
 # links HEADER LIBRARY...
 links() {
     header=$1
@@ -38,12 +55,22 @@ library() {
     elif links "$2" "-l$3"; then
         echo "$1_LIBS += -l$3"
     else
-        fetch "$3" "$4"
-        echo "$1_CFLAGS += -isystem '$deps/$3/include'"
-        if [ -e "$deps/$3/lib/lib$3.a" ]; then
-            echo "$1_LIBS += '$deps/$3/lib/lib$3.a'"
+        # For the compiler's target, which in a cross build is not this machine.
+        case $($CC -dumpmachine) in
+        aarch64*) platform=linux-aarch64 ;;
+        *) platform=linux-64 ;;
+        esac
+        if [ "$3-$platform" = cmocka-linux-aarch64 ]; then
+            fetch_cmocka_for_aarch64
         else
-            echo "$1_LIBS += -L'$deps/$3/lib' -Wl,-rpath,'$deps/$3/lib' -l$3"
+            fetch "$3-$platform" --platform $platform "$4"
+        fi
+        echo "$1_CFLAGS += -isystem '$folder/include'"
+        if [ -e "$folder/lib/lib$3.a" ]; then
+            echo "$1_LIBS += '$folder/lib/lib$3.a'"
+        else
+            # scripts/install.sh puts a copy in lib/autotune, so that an installation outlives the checkout.
+            echo "$1_LIBS += -L'$folder/lib' -Wl,-rpath,'\$\$ORIGIN/../lib/autotune' -Wl,-rpath,'$folder/lib' -l$3"
         fi
     fi
 }

@@ -9,6 +9,9 @@ esac
 root=$2$prefix
 
 install -D -m 755 "$build/autotune" "$root/bin/autotune"
+ldd "$build/autotune" | sed -n 's|.* => \(.*/build/deps/.*\) (0x.*|\1|p' | while IFS= read -r fetched; do
+    install -D -m 755 -t "$root/lib/autotune" "$fetched"
+done
 install -D -m 644 runtime/atrt.h "$root/include/atrt.h"
 install -D -m 644 "$build/libatrt.a" "$root/lib/libatrt.a"
 install -D -m 755 "$build/libatrt.so.1" "$root/lib/libatrt.so.1"

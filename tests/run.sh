@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: tests/run.sh BUILD [PATTERN...]
 # Runs the built test programs whose names, such as unit/test_expr, contain a pattern. Ends with the totals.
+# EMULATOR, such as qemu-aarch64, runs programs that were built for another machine.
 set -u
 SOURCE_DIR=$(cd "$(dirname "$0")/.." && pwd)
 BUILD_DIR=$(cd "$1" && pwd)
@@ -23,7 +24,8 @@ for source in "$SOURCE_DIR"/tests/*/test_*.c; do
     done
     $wanted || continue
 
-    "$BUILD_DIR/tests/$name" >"$work/log" 2>&1
+    # shellcheck disable=SC2086 # EMULATOR is a command with its options
+    ${EMULATOR:-} "$BUILD_DIR/tests/$name" >"$work/log" 2>&1
     status=$?
     skips=$(grep -cE '^(not )?ok [0-9]+ .*# SKIP' "$work/log")
     passes=$(grep -v '# SKIP' "$work/log" | grep -cE '^ok [0-9]+')
