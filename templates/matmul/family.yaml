@@ -37,6 +37,8 @@ derive:
   b_grain: "b_width | (leading_dimensions ? ldb : 0) | (batched ? stride_b : 0)"
   c_grain: "N | (leading_dimensions ? ldc : 0) | (batched ? stride_c : 0)"
   on_tensor_cores: dtype != f32 or math == tf32
+  # Here `arch` is the one compiled for, so this steers the choice and is no guard on the GPU that runs the call.
+  prefers_cores: "not on_tensor_cores or arch < (dtype == f16 or dtype == i8 ? 75 : 80)"
   workspace_limit: 60000000
   # The nanoseconds of what must come from DRAM, and go back to it.
   streaming: batch * (in_bytes * (M + N) * K + out_bytes * M * N) / bandwidth
@@ -218,7 +220,7 @@ strategies:
   tiled:
     when: &fits_cores dtype != f64
     # Where there are tensor cores for the type, they always win.
-    needs: &lacks_tensor_cores "not on_tensor_cores or arch < (dtype == f16 or dtype == i8 ? 75 : 80)"
+    needs: prefers_cores
     source: tiled.cu
     tune: *core_knobs
     derive:
@@ -236,7 +238,7 @@ strategies:
 
   split_k:
     when: *fits_cores
-    needs: *lacks_tensor_cores
+    needs: prefers_cores
     source: split_k.cu
     tune:
       <<: *core_knobs
@@ -334,7 +336,7 @@ strategies:
       - not REPACK or (in_bytes <= 2 and not ALIGNED) or (dtype == i8 and layout != nt)
       - *range_constraints
       - *repack_constraints
-      - K < 2**31 - 2**16
+      - not ALIGNED or K < 2**31 - 2**16
     align: *repack_align
     relaxed: {ALIGNED: 0, REPACK: in_bytes <= 2}
     scratch: *repack_scratch

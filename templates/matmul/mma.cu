@@ -53,12 +53,19 @@ struct Warp {
 INLINE void accumulate(const Problem &p, const Share &share, Warp &warp, u32 stages, Sums &sums) {
     AOperand a(p.A + share.matrix * p.stride_a, p.lda, share.row, p.M, share.first_k);
     BOperand b(p.B + share.matrix * p.stride_b, p.ldb, share.column, p.N, share.first_k);
+    // The general kernel takes any K, and the aligned ones spare the second register.
+#if ALIGNED
     int uncopied = int(share.depth);
+    auto depth = [&] { return uncopied; };
+#else
+    i64 uncopied = share.depth;
+    auto depth = [&] { return int(smaller<i64>(uncopied, STEP)); };
+#endif
 #pragma unroll
     for (int stage = 0; stage < STAGES - 1; stage++, uncopied -= STEP) {
         if (stage == 0 || uncopied > 0) {
-            a.copy<1>(stages + stage * STAGE_BYTES, uncopied, 0);
-            b.copy<1>(stages + stage * STAGE_BYTES + AOperand::BYTES, uncopied, 0);
+            a.copy<1>(stages + stage * STAGE_BYTES, depth(), 0);
+            b.copy<1>(stages + stage * STAGE_BYTES + AOperand::BYTES, depth(), 0);
         }
         commit_copies();
     }
@@ -80,8 +87,8 @@ INLINE void accumulate(const Problem &p, const Share &share, Warp &warp, u32 sta
             }
             warp.load(reading, (turn + 1) % TURNS);
             if (copies && turn < TURNS - 1) {
-                a.copy<TURNS - 1>(writing, uncopied, turn);
-                b.copy<TURNS - 1>(writing + AOperand::BYTES, uncopied, turn);
+                a.copy<TURNS - 1>(writing, depth(), turn);
+                b.copy<TURNS - 1>(writing + AOperand::BYTES, depth(), turn);
             }
             warp.multiply(sums, turn);
         }

@@ -57,15 +57,20 @@ struct Problem {
 #define GIVEN_PROBLEM                                                                                                  \
     Problem { M, N, K, batch, lda, ldb, ldc, stride_a, stride_b, stride_c, A, B, C SPEC_ARGS(PASSED_ON, , , PASSED_ON) }
 
-// The epilogue's `out` is a float for the narrow integers too, so that they are rounded and saturated once.
-template <bool NARROW> struct ResultOf { using Type = Wide<Out>; };
-template <> struct ResultOf<true> { using Type = f32; };
+// The epilogue's `out` is a float for the integers too, so that they are rounded and saturated, and only once.
+#if OUT_DTYPE_I8 || OUT_DTYPE_U8
+using Result = f32;
+#elif OUT_DTYPE_I32 && HAS_EPILOGUE
+using Result = f64;
+#else
+using Result = Wide<Out>;
+#endif
 
 // The row and the column are inside the matrix.
 INLINE Out finish(const Problem &problem_given, const Sum acc, const i64 matrix, const i64 row, const i64 col) {
     const i64 M = problem_given.M, N = problem_given.N, K = problem_given.K;
     SPEC_ARGS(BUFFER_IN_EPILOGUE, , , SCALAR_IN_EPILOGUE)
-    typename ResultOf<(sizeof(Out) < 4)>::Type out = acc;
+    Result out = acc;
 #if ACCUMULATE
     const Wide<Out> old = widen(*problem_given.c_at(matrix, row, col));
     out += old;

@@ -59,6 +59,13 @@ static void each_architecture_gets_the_best_that_it_has(void **state) {
     }
 }
 
+static void a_fallback_to_the_cuda_cores_still_serves_a_newer_gpu(void **state) {
+    (void)state;
+    assert_status(estimate("dtype: bf16", "sm_75", "M: 256, N: 256, K: 256"), 0);
+    assert_contains(read_file("m_tuned.h"), "strategy=tiled");
+    assert_lacks(read_file("m_tuned.h"), "guard arch");
+}
+
 static void options_add_their_dimensions_and_arguments_to_the_call(void **state) {
     (void)state;
     assert_status(estimate("dtype: i8\nout_dtype: f16\nbatched: true\nleading_dimensions: true\nstrategies: [naive]\n"
@@ -77,6 +84,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(what_the_target_lacks_is_refused_with_the_alternatives),
         TEST(each_architecture_gets_the_best_that_it_has),
+        TEST(a_fallback_to_the_cuda_cores_still_serves_a_newer_gpu),
         TEST(options_add_their_dimensions_and_arguments_to_the_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
