@@ -11,7 +11,7 @@
 
 static const command *const commands[] = {&check_command,   &gen_command,     &emit_command,   &bench_command,
                                           &explain_command, &devices_command, &doctor_command, &replay_command,
-                                          &init_command,    &import_command,  &export_command};
+                                          &init_command,    &import_command,  &export_command, &merge_command};
 
 static _Noreturn void leave(const char *message, int status) {
     child_stop_all();

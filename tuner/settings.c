@@ -61,10 +61,21 @@ static outcome read_seed(settings *given, const flag *self, const char *value) {
 }
 
 static outcome read_device(settings *given, const flag *self, const char *value) {
-    uint64_t ordinal;
-    TRY(read_number(self, value, 0, 1023, &ordinal));
+    uint64_t ordinal = 0;
+    given->all_devices = strcmp(value, "all") == 0;
+    if (!given->all_devices) TRY(read_number(self, value, 0, 1023, &ordinal));
     given->device = (int)ordinal;
     given->has_device = true;
+    return DONE;
+}
+
+static outcome read_shard(settings *given, const flag *self, const char *value) {
+    char *end;
+    size_t number = strtoul(value, &end, 10);
+    size_t count = *end == '/' && isdigit((unsigned char)end[1]) ? strtoul(end + 1, &end, 10) : 0;
+    if (!isdigit((unsigned char)*value) || *end || number < 1 || number > count || count > INT32_MAX)
+        return complain(BAD_INPUT, "--%s takes I/N with I from 1 to N, such as 2/8, not '%s'", self->name, value);
+    given->part = (shard){number - 1, count};
     return DONE;
 }
 
@@ -134,7 +145,8 @@ static const flag flags[] = {
     {"profile", "BOARD", "the board to estimate for, such as orin-nano or agx-orin", read_profile, 0},
     {"out", "PATH", "what to write; a header is NAME_tuned.h by default; for gen, a folder", read_string, FIELD(out)},
     {"db", "FILE", "the store of results (default autotune.db)", read_string, FIELD(db)},
-    {"device", "N", "the GPU to use (default 0)", read_device, 0},
+    {"device", "N", "the GPU to use (default 0); the main job also takes 'all'", read_device, 0},
+    {"shard", "I/N", "tune every Nth shape from the Ith, and write no header", read_shard, 0},
     {"budget", "TIME", "search for this long in all; default: until gains stop", read_duration, FIELD(budget_s)},
     {"max-evals", "N", "evaluate at most N configurations a shape; for gen, write at most N", read_count,
      FIELD(max_evals)},
@@ -190,6 +202,14 @@ static outcome check_together(settings *given, const command *chosen, const bool
                             space, chosen->name);
     if (chosen->operand && *chosen->operand != '[' && !given->operand)
         return complain(BAD_INPUT, "%s is required; see 'autotune %s --help'", chosen->operand, chosen->name);
+    if (given->all_devices && *chosen->name)
+        return complain(BAD_INPUT, "--device all does not apply to 'autotune %s'", chosen->name);
+    if ((given->all_devices || given->part.count) && (given->estimate || given->json))
+        return complain(BAD_INPUT, "%s and --%s exclude each other; run 'autotune emit' afterwards",
+                        given->part.count ? "--shard" : "--device all", given->json ? "json" : "estimate");
+    if (given->part.count && (given->out || given->has_profile))
+        return complain(BAD_INPUT, "--shard writes no header, so --%s belongs to 'autotune emit'",
+                        given->out ? "out" : "profile");
     if (given->measure && given->estimate) return complain(BAD_INPUT, "--measure and --estimate exclude each other");
     if (given->measure && given->has_profile)
         return complain(BAD_INPUT, "--profile is for estimates, which --measure refuses");
@@ -206,8 +226,10 @@ outcome settings_parse(settings *given, const command *chosen, int count, char *
     bool seen[COUNT(flags)] = {0};
     for (int i = 0; i < count; i++) {
         const char *word = arguments[i];
-        if (*word != '-' && chosen->operand && !given->operand) {
-            given->operand = word;
+        if (*word != '-' && chosen->operand && (!given->operand || strstr(chosen->operand, "..."))) {
+            arguments[given->operand_count++] = arguments[i];
+            given->operands = arguments;
+            given->operand = arguments[0];
             continue;
         }
         if (*word != '-') return complain(BAD_INPUT, "unexpected argument '%s'; a spec is named with --spec", word);

@@ -9,15 +9,23 @@
 
 enum { MAX_ARCHS = 16 };
 
+/* Of a spec's shapes, those whose place in the list is `index` modulo `count`. A zeroed struct is all of them. */
+typedef struct shard {
+    size_t index, count;
+} shard;
+
 typedef struct settings {
     const char *spec, *out, *db, *json, *strategy;
     const char *kernel, *format, *shape;
-    const char *operand; /* the one argument that is not an option, for a command that takes one */
+    const char *operand;   /* the one argument that is not an option, for a command that takes one */
+    char *const *operands; /* all of them, for a command whose operand ends in "..." */
+    size_t operand_count;
     int archs[MAX_ARCHS];
     size_t arch_count;
-    bool has_profile, has_device;
+    bool has_profile, has_device, all_devices;
     device profile;
     int device;
+    shard part;
     double budget_s, timeout_s, compile_timeout_s; /* the first two are 0 when not given */
     size_t max_evals, jobs;                        /* 0 when not given */
     uint64_t seed;
@@ -35,6 +43,7 @@ typedef struct command {
     outcome (*run)(const settings *given);
 } command;
 
+/* Moves the operands to the front of `arguments`. */
 outcome settings_parse(settings *given, const command *chosen, int count, char **arguments);
 
 /* Usage, options and examples, on standard output. */

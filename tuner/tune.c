@@ -105,10 +105,13 @@ static bool reopens(const settings *given, const search_record *ended) {
     return allows_more && (ended->end == END_BUDGET || given->max_evals > 0 || is_exhaustive);
 }
 
+static size_t shape_stride(const session *run) { return run->given->part.count ? run->given->part.count : 1; }
+
 static void set_deadline(const tuning *t, contest *held) {
     const session *run = t->run;
     if (run->given->budget_s == 0) return;
-    double share = (run->started + run->given->budget_s - now()) / (double)(run->job->shape_count - held->shape_index);
+    size_t shapes_left = 1 + (run->job->shape_count - held->shape_index - 1) / shape_stride(run);
+    double share = (run->started + run->given->budget_s - now()) / (double)shapes_left;
     held->deadline = now() + share - (t->final_s > 0 ? t->final_s : fmin(0.15 * share, 2));
 }
 
@@ -192,8 +195,8 @@ static outcome tune_shapes(tuning *t) {
     session *run = t->run;
     TRY(session_open_gpu(run));
     TRY(settle_general(t, NULL));
-    for (size_t i = 0; i < run->job->shape_count; i++) TRY(tune_shape(t, i));
-    return t->fitting ? DONE : complain(FAILED, "no shape fits the GPU's memory");
+    for (size_t i = run->given->part.index; i < run->job->shape_count; i += shape_stride(run)) TRY(tune_shape(t, i));
+    return t->fitting || run->given->part.count ? DONE : complain(FAILED, "no shape fits the GPU's memory");
 }
 
 outcome tune_on_gpu(session *run) {

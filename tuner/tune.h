@@ -5,7 +5,8 @@
 
 #include "tuner/session.h"
 
-/* FAILED when a shape has no correct variant, or none fits the GPU. */
+/* FAILED when a shape has no correct variant, or none fits the GPU. A shard tunes only its own shapes, and need not
+ * have any that fit. */
 outcome tune_on_gpu(session *run);
 
 #endif

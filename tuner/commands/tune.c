@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tuner/commands/commands.h"
+#include "tuner/crew.h"
 #include "tuner/output.h"
 #include "tuner/summary.h"
 #include "tuner/tune.h"
@@ -11,10 +12,14 @@ typedef struct arch_set {
     size_t count;
 } arch_set;
 
-static void add_arch(arch_set *set, int arch) {
+static bool has_arch(const arch_set *set, int arch) {
     for (size_t i = 0; i < set->count; i++)
-        if (set->archs[i] == arch) return;
-    if (set->count < MAX_ARCHS) set->archs[set->count++] = arch;
+        if (set->archs[i] == arch) return true;
+    return false;
+}
+
+static void add_arch(arch_set *set, int arch) {
+    if (!has_arch(set, arch) && set->count < MAX_ARCHS) set->archs[set->count++] = arch;
 }
 
 static arch_set asked_archs(const session *run) {
@@ -32,15 +37,15 @@ static outcome check_outputs(session *run) {
     return output_check(run->given, run->given->json);
 }
 
-/* `tuned_arch` is 0 when nothing was tuned. */
-static outcome publish(session *run, const arch_set *set, int tuned_arch) {
+/* `tuned` has the architectures that this run has measured. */
+static outcome publish(session *run, const arch_set *set, const arch_set *tuned) {
     selection chosen = {0};
     outcome result = DONE;
     for (size_t i = 0; i < set->count && result == DONE; i++)
-        result = selection_add(&chosen, run, set->archs[i], set->archs[i] == tuned_arch);
+        result = selection_add(&chosen, run, set->archs[i], has_arch(tuned, set->archs[i]));
     if (result == DONE) result = output_header(run, &chosen, header_path(run));
     ceilings roof = {0};
-    if (result == DONE && tuned_arch && is_held_against_copy(run->job)) result = ceilings_try(&run->link, &roof);
+    if (result == DONE && tuned->count && is_held_against_copy(run->job)) result = ceilings_try(&run->link, &roof);
     if (result == DONE) result = summary_report(run, &chosen, roof.copy_gb_s > 0 ? &roof : NULL, header_path(run));
     selection_destroy(&chosen);
     return result;
@@ -67,7 +72,34 @@ static outcome tune(session *run) {
     if (tuned_arch) TRY(tune_on_gpu(run));
     else if (!given->estimate)
         say("There is no sm_%d GPU here, so shapes that the store has no measurement for are estimated.", set.archs[0]);
-    return publish(run, &set, tuned_arch);
+    return publish(run, &set, &(arch_set){{tuned_arch}, tuned_arch != 0});
+}
+
+/* A shard knows only some of the shapes, so it leaves the header to `emit`. */
+static outcome tune_with_crew(session *run, const crew *gpus) {
+    if (run->given->part.count) return crew_tune(gpus, run);
+    arch_set set = asked_archs(run), tuned = {0};
+    for (size_t i = 0; i < gpus->count; i++) {
+        add_arch(&set, gpus->members[i].gpu.arch);
+        add_arch(&tuned, gpus->members[i].gpu.arch);
+    }
+    TRY(check_outputs(run));
+    TRY(crew_tune(gpus, run));
+    TRY(store_open(&run->results, run->given->db, false));
+    TRY(crew_check_winners(gpus, run));
+    TRY(gpu_find(&run->link, gpus->members[0].ordinal));
+    run->has_gpu = run->link.found.verdict == VERDICT_OK;
+    if (!run->has_gpu) return complain(MISSING, "%s", run->link.found.detail);
+    if (is_held_against_copy(run->job)) TRY(session_open_gpu(run));
+    return publish(run, &set, &tuned);
+}
+
+static outcome tune_in_parts(session *run) {
+    crew gpus = {0};
+    outcome result = crew_find(&gpus, run->given);
+    if (result == DONE) result = tune_with_crew(run, &gpus);
+    free(gpus.members);
+    return result;
 }
 
 static outcome add_stored_archs(session *run, arch_set *set) {
@@ -91,10 +123,12 @@ static outcome emit(session *run) {
                         run->given->db);
     if (set.count == 0) add_arch(&set, run->link.found.gpu.arch);
     TRY(check_outputs(run));
-    return publish(run, &set, 0);
+    return publish(run, &set, &(arch_set){0});
 }
 
-static outcome run_tune(const settings *given) { return with_session(given, tune); }
+static outcome run_tune(const settings *given) {
+    return with_session(given, given->all_devices || given->part.count ? tune_in_parts : tune);
+}
 
 static outcome run_emit(const settings *given) { return with_session(given, emit); }
 
@@ -102,11 +136,12 @@ const command tune_command = {
     .name = "",
     .summary = "Generate, compile, verify and time a spec's variants, and write the winners as a C header",
     .required = " spec ",
-    .options = " arch profile out db device budget max-evals strategy seed jobs measure estimate timer timeout "
+    .options = " arch profile out db device shard budget max-evals strategy seed jobs measure estimate timer timeout "
                "compile-timeout force templates json ",
     .examples = "  autotune --spec matmul.yaml\n"
                 "  autotune --spec matmul.yaml --budget 10m --out include/matmul_tuned.h\n"
-                "  autotune --spec matmul.yaml --arch sm_87 --profile orin-nano\n",
+                "  autotune --spec matmul.yaml --arch sm_87 --profile orin-nano\n"
+                "  autotune --spec matmul.yaml --device all --shard 2/8 --db part2.db\n",
     .run = run_tune,
 };
 

@@ -10,9 +10,11 @@ outcome store_list_trials(store *results, const spec *job, atrt_arena *arena, li
         results,
         "SELECT c.spec, d.label, c.shape, t.config, t.status, t.detail, c.nvrtc, c.timer, c.cache, t.at, d.arch,"
         " c.driver, t.time_us, t.noise, t.samples, t.registers, t.spill_bytes, t.static_shared,"
-        " t.id = max(t.id) OVER (PARTITION BY c.spec, c.device, c.shape, t.config)"
+        " 1 = row_number() OVER (PARTITION BY c.spec, c.device, c.shape, t.config"
+        " ORDER BY " LATEST_TRIAL_FIRST ", c.computes, " LATEST_CONDITIONS_FIRST ")"
         " FROM trials t JOIN conditions c ON c.id = t.conditions JOIN devices d ON d.id = c.device"
-        " WHERE c.shape != '' AND (?1 = '' OR (c.spec, c.computes) = (?1, ?2)) ORDER BY t.id",
+        " WHERE c.shape != '' AND (?1 = '' OR (c.spec, c.computes) = (?1, ?2))"
+        " ORDER BY t.at, c.spec, d.label, c.shape, t.config, " LATEST_TRIAL_FIRST ", " LATEST_CONDITIONS_FIRST,
         "ss", job ? job->name : "", job ? atrt_hash_print(job->computes).digits : "");
     while (sql_row(results, row)) {
         listed_trial *next = APPEND(*found, *count);

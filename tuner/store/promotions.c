@@ -6,6 +6,11 @@
 #include "gen/config.h"
 #include "tuner/store/records.h"
 
+/* Under any conditions that share the spec, device and shape of conditions ?1. */
+#define PROMOTIONS_OF_THE_SHAPE                                                                                        \
+    "conditions own JOIN conditions c USING (spec, computes, device, shape) JOIN promotions p ON p.conditions = c.id"  \
+    " WHERE own.id = ?1"
+
 static atrt_hash_text hash_of(const void *bytes, size_t size) {
     atrt_hash hash = atrt_hash_start();
     atrt_hash_bytes(&hash, bytes, size);
@@ -28,7 +33,8 @@ static void add_promotion(store *results, int64_t conditions_id, const promotion
             sql_query(results,
                       "INSERT INTO promotions (conditions, purpose, basis, config, recipe, source, cubin, verified,"
                       " only_its_shape, time_us, plain_us, baseline, baseline_first_us, baseline_best_us, registers,"
-                      " spill_bytes, static_shared) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      " spill_bytes, static_shared, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                      " " NOW_BUT_AFTER(PROMOTIONS_OF_THE_SHAPE) ")",
                       "iisssssiiddsddiii", conditions_id, (int64_t)chosen->purpose, winner->basis, code->config,
                       code->recipe, source.digits, cubin.digits, (int64_t)(chosen->origin == ORIGIN_VERIFIED),
                       (int64_t)chosen->only_its_shape, chosen->time_us, winner->plain_us, winner->baseline,
@@ -51,6 +57,13 @@ static void *read_blob(store *results, sqlite3_stmt *row, int column, size_t *si
     if (strcmp(hash_of(bytes, *size).digits, sql_text(row, column + 1)) != 0)
         snprintf(results->failure, sizeof results->failure, "a stored kernel is damaged");
     return memcpy(allocate(*size + 1, 1), bytes ? bytes : "", *size);
+}
+
+outcome check_blobs(store *results) {
+    sqlite3_stmt *row = sql_query(results, "SELECT bytes, hash FROM blobs", "");
+    size_t size;
+    while (sql_row(results, row)) free(read_blob(results, row, 0, &size));
+    return sql_outcome(results);
 }
 
 static void read_promotion(store *results, sqlite3_stmt *row, promotion *found) {
@@ -80,19 +93,23 @@ outcome store_promotions(store *results, const spec *job, const device *gpu, con
     text label = {0}, shape_text = {0};
     device_label(gpu, &label);
     if (dims) shape_print(&shape_text, job, dims);
-    /* A relaxed form is written right after its winner, so the last two rows hold both. */
+    /* A relaxed form is written right after its winner, under the same conditions. */
     sqlite3_stmt *row =
         sql_query(results,
-                  "SELECT purpose, verified, only_its_shape, time_us, plain_us, baseline_first_us, baseline_best_us,"
-                  " baseline, basis, timer, config, recipe, registers, spill_bytes, static_shared, s.bytes, source,"
-                  " b.bytes, cubin FROM (SELECT p.*, timer FROM promotions p JOIN conditions c ON c.id = p.conditions"
+                  "WITH won AS (SELECT p.*, timer FROM promotions p JOIN conditions c ON c.id = p.conditions"
                   " JOIN devices d ON d.id = c.device WHERE spec = ? AND computes = ? AND label = ? AND shape = ?"
-                  " ORDER BY p.id DESC LIMIT 2) last LEFT JOIN blobs s ON s.hash = source"
-                  " LEFT JOIN blobs b ON b.hash = cubin ORDER BY last.id",
-                  "ssss", job->name, atrt_hash_print(job->computes).digits, label.bytes, text_string(&shape_text));
+                  " AND purpose != ?5 ORDER BY " LATEST_PROMOTION_FIRST " LIMIT 1),"
+                  " relaxed AS (SELECT p.*, c.timer FROM won JOIN promotions p USING (conditions, basis)"
+                  " JOIN conditions c ON c.id = p.conditions WHERE p.purpose = ?5 AND p.at >= won.at"
+                  " ORDER BY p.config != won.config, " LATEST_PROMOTION_FIRST " LIMIT 1)"
+                  " SELECT purpose, verified, only_its_shape, time_us, plain_us, baseline_first_us, baseline_best_us,"
+                  " baseline, basis, timer, config, recipe, registers, spill_bytes, static_shared, s.bytes, source,"
+                  " b.bytes, cubin FROM (SELECT * FROM won UNION ALL SELECT * FROM relaxed)"
+                  " LEFT JOIN blobs s ON s.hash = source"
+                  " LEFT JOIN blobs b ON b.hash = cubin ORDER BY purpose = ?5",
+                  "ssssi", job->name, atrt_hash_print(job->computes).digits, label.bytes, text_string(&shape_text),
+                  (int64_t)PURPOSE_RELAXED);
     while (sql_row(results, row)) {
-        while (sqlite3_column_int(row, 0) != PURPOSE_RELAXED && *count > 0)
-            variant_destroy(&found[--*count].chosen.code);
         read_promotion(results, row, &found[*count]);
         if (dims) memcpy(found[*count].chosen.dims, dims, sizeof found->chosen.dims);
         ++*count;

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "tuner/store/sql.h"
-#include "tuner/store/store.h"
+#include "tuner/store/records.h"
 
 enum { APPLICATION_ID = 0x4154554e /* "ATUN" */, BUSY_WAIT_MS = 60000 };
 
@@ -54,8 +54,7 @@ static outcome read_version(store *results, int64_t *version) {
     }
     TRY(sql_outcome(results));
     if (*version < 0 || (application != APPLICATION_ID && (application || objects || *version)))
-        return complain(FAILED, "%s is a SQLite database of another program; name another file with --db",
-                        results->path);
+        return complain(FAILED, "%s is a SQLite database of another program; name another file", results->path);
     if (*version > (int64_t)COUNT(migrations))
         return complain(FAILED,
                         "the store %s has schema version %lld, and this autotune reads up to %zu; upgrade autotune",
@@ -87,19 +86,48 @@ static void prefer_write_ahead_log(store *results) {
     }
 }
 
-static outcome open_file(store *results, bool create, bool *is_empty) {
-    /* Under its own name, SQLite would take ":memory:" or "file:..." for something else. */
+static outcome check_pages(store *results) {
+    if (sql_run(results, sql_query(results, "SELECT quick_check != 'ok' FROM pragma_quick_check(1)", "")))
+        return complain(FAILED, "the store %s is damaged", results->path);
+    return sql_outcome(results);
+}
+
+/* Whether a run that is going on, or was killed, has results in the write-ahead log. */
+static bool has_log(const char *path) {
+    char *real = realpath(path, NULL);
     text name = {0};
-    text_print(&name, "%s%s", results->path[0] == '/' ? "" : "./", results->path);
+    text_print(&name, "%s-wal", real ? real : path);
+    struct stat log;
+    bool found = stat(name.bytes, &log) == 0 && log.st_size > 0;
+    text_free(&name);
+    free(real);
+    return found;
+}
+
+/* `parameters` are those of SQLite's URIs. The path is escaped, so that no name means anything but a file. */
+static outcome connect_to(store *results, const char *parameters) {
+    text name = {0};
+    text_print(&name, "file:%s", results->path[0] == '/' ? "" : "./");
+    for (const char *at = results->path; *at; at++) text_print(&name, "%%%02x", (unsigned char)*at);
+    text_print(&name, "?%s", parameters);
     int code =
-        sqlite3_open_v2(name.bytes, &results->db, SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0), NULL);
+        sqlite3_open_v2(name.bytes, &results->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI, NULL);
     text_free(&name);
     if (code != SQLITE_OK)
         return complain(FAILED, "cannot open the store %s: %s", results->path,
                         strerror(sqlite3_system_errno(results->db)));
     sqlite3_busy_timeout(results->db, BUSY_WAIT_MS);
+    /* Closing would move the log into the file, which must not happen to one that is refused or only copied. */
+    sqlite3_db_config(results->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, (int)has_log(results->path), NULL);
+    return DONE;
+}
+
+static outcome open_file(store *results, bool create, bool *is_empty) {
+    TRY(connect_to(results, create ? "mode=rwc" : "mode=rw"));
     int64_t version = 0;
     TRY(read_version(results, &version));
+    if (create) TRY(check_pages(results));
+    sqlite3_db_config(results->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     *is_empty = version == 0;
     if (create) prefer_write_ahead_log(results);
     return version < (int64_t)COUNT(migrations) && (create || version > 0) ? migrate(results) : DONE;
@@ -114,6 +142,28 @@ outcome store_open(store **results, const char *path, bool create) {
     outcome result = open_file(opened, create, &is_empty);
     if (result == DONE && (create || !is_empty)) *results = opened;
     else store_close(opened);
+    return result;
+}
+
+_Static_assert(COUNT(migrations) == 1, "open_to_copy must migrate a temporary copy of an older store");
+
+static outcome open_to_copy(store *results) {
+    atrt_arena arena = {0};
+    bool can_write = access(results->path, W_OK) == 0 && access(path_beside(&arena, results->path, "."), W_OK) == 0;
+    atrt_arena_free(&arena);
+    /* Reading makes a -wal and a -shm file, which only a connection that may write removes again. */
+    TRY(connect_to(results, has_log(results->path) ? "mode=ro" : can_write ? "mode=rw" : "mode=ro&immutable=1"));
+    int64_t version = 0;
+    TRY(read_version(results, &version));
+    return version == 0 ? complain(FAILED, "%s is empty, and not a store", results->path) : check_pages(results);
+}
+
+outcome store_open_to_copy(store **results, const char *path) {
+    store *opened = allocate(1, sizeof *opened);
+    opened->path = duplicate(path);
+    outcome result = open_to_copy(opened);
+    if (result != DONE) store_close(opened);
+    *results = result == DONE ? opened : NULL;
     return result;
 }
 

@@ -46,7 +46,8 @@ outcome store_add_trial(store *results, int64_t conditions_id, const trial *ende
         results,
         sql_query(results,
                   "INSERT INTO trials (conditions, config, code, status, time_us, noise, samples, limit_s, registers,"
-                  " spill_bytes, static_shared, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  " spill_bytes, static_shared, detail, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                  " " NOW_BUT_AFTER("trials WHERE conditions = ?1") ")",
                   "isssddidiiis", conditions_id, ended->config, ended->code, verdict_names[ended->verdict],
                   ended->time_us, ended->noise, (int64_t)ended->samples, ended->limit_s, (int64_t)ended->used.registers,
                   (int64_t)ended->used.spill_bytes, (int64_t)ended->used.static_shared, ended->detail));
@@ -63,7 +64,8 @@ outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(vo
     sqlite3_stmt *row = sql_query(
         results,
         "SELECT config, code, status, time_us, noise, limit_s, samples, registers, spill_bytes, static_shared,"
-        " detail, max(id) AS latest FROM trials WHERE conditions = ? GROUP BY code, config ORDER BY latest",
+        " detail FROM (SELECT *, row_number() OVER (PARTITION BY code, config ORDER BY " LATEST_TRIAL_FIRST ") AS place"
+        " FROM trials t WHERE conditions = ?) WHERE place = 1 ORDER BY at, config, code",
         "i", conditions_id);
     while (sql_row(results, row)) {
         size_t status = index_of(sql_text(row, 2), verdict_names, STORED_VERDICTS);
@@ -83,10 +85,10 @@ outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(vo
 
 outcome store_find_search(store *results, int64_t conditions_id, const char *space_id, search_record *found) {
     *found = (search_record){END_NONE, 0, 0};
-    sqlite3_stmt *row = sql_query(
-        results,
-        "SELECT ended, evaluations, budget_s FROM searches WHERE conditions = ? AND space = ? ORDER BY id DESC LIMIT 1",
-        "is", conditions_id, space_id);
+    sqlite3_stmt *row = sql_query(results,
+                                  "SELECT ended, evaluations, budget_s FROM searches WHERE conditions = ? AND space = ?"
+                                  " ORDER BY at DESC, evaluations DESC, budget_s DESC, ended LIMIT 1",
+                                  "is", conditions_id, space_id);
     while (sql_row(results, row)) {
         size_t end = index_of(sql_text(row, 0), search_end_names, END_BUDGET + 1);
         if (end <= END_BUDGET)
@@ -97,9 +99,11 @@ outcome store_find_search(store *results, int64_t conditions_id, const char *spa
 }
 
 void mark_search(store *results, int64_t conditions_id, const char *space_id, const search_record *ended) {
-    sql_run(results,
-            sql_query(results,
-                      "INSERT INTO searches (conditions, space, ended, evaluations, budget_s) VALUES (?, ?, ?, ?, ?)",
-                      "issid", conditions_id, space_id, search_end_names[ended->end], (int64_t)ended->evaluations,
-                      ended->budget_s));
+    sql_run(
+        results,
+        sql_query(results,
+                  "INSERT INTO searches (conditions, space, ended, evaluations, budget_s, at) VALUES (?, ?, ?, ?, ?,"
+                  " " NOW_BUT_AFTER("searches WHERE conditions = ?1") ")",
+                  "issid", conditions_id, space_id, search_end_names[ended->end], (int64_t)ended->evaluations,
+                  ended->budget_s));
 }
