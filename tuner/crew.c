@@ -93,7 +93,8 @@ outcome crew_tune(const crew *gpus, session *run) {
     store_close(results);
     size_t busy = 0;
     for (size_t i = 0; i < gpus->count; i++) busy += gpus->members[i].part.index < run->job->shape_count;
-    if (busy < gpus->count)
+    if (busy == 0) say("%s has too few shapes for this shard to get one.", run->job->name);
+    else if (busy < gpus->count)
         say("%s has too few shapes to give work to %zu of %zu GPUs.", run->job->name, gpus->count - busy, gpus->count);
     settings own = *run->given;
     own.jobs = compilers_for_each(run->given, busy);
