@@ -24,6 +24,11 @@ mkdir -p "$root/lib/pkgconfig" "$root/lib/cmake/autotune" "$root/share/autotune"
 } >"$root/lib/pkgconfig/atrt.pc"
 install -m 644 scripts/package/autotuneConfig.cmake "$root/lib/cmake/autotune/"
 sed "s/@VERSION@/$version/" scripts/package/autotuneConfigVersion.cmake.in >"$root/lib/cmake/autotune/autotuneConfigVersion.cmake"
+# In a unit's command line, systemd expands % and splits at spaces outside quotes.
+mkdir -p "$root/lib/systemd/system"
+program=$(printf '%s' "$prefix/bin/autotune" | sed 's/%/%%/g; s/[\\&|]/\\&/g')
+sed "s|@PROGRAM@|$program|" scripts/package/autotune-retune.service.in >"$root/lib/systemd/system/autotune-retune.service"
+install -m 644 scripts/package/autotune-retune.timer "$root/lib/systemd/system/"
 cp -R specs "$root/share/autotune/"
 install -D -m 644 -t "$root/share/doc/autotune" README.md
 install -D -m 644 -t "$root/share/doc/autotune/docs" docs/*

@@ -55,6 +55,9 @@ outcome contest_check_reach(contest *held, const config *chosen, const variant *
 /* final.c: gives the winner and perhaps its relaxed form, or none when nothing is right. */
 outcome contest_final(contest *held, const char *previous_config, promotion winners[2], size_t *count);
 
+/* Checks the kernels, and times them interleaved. */
+outcome contest_time(contest *held, const variant *const *kernels, size_t count, reply *answer);
+
 /* Times the kernels, the plain kernel and the baseline interleaved. The answer has the kernels' times, and
  * `compared` gets the other figures. */
 outcome contest_compare(contest *held, const variant *const *kernels, size_t count, reply *answer, promotion *compared);

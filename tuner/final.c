@@ -116,6 +116,10 @@ static outcome ask_final(contest *held, const variant *const *kernels, size_t co
     return gpu_ask(&held->run->link, &asked, answer);
 }
 
+outcome contest_time(contest *held, const variant *const *kernels, size_t count, reply *answer) {
+    return ask_final(held, kernels, count, NULL, false, answer);
+}
+
 outcome contest_compare(contest *held, const variant *const *kernels, size_t count, reply *answer,
                         promotion *compared) {
     const spec *job = held->run->job;

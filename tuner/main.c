@@ -9,9 +9,10 @@
 #include "tuner/compiler.h"
 #include "tuner/worker/worker.h"
 
-static const command *const commands[] = {&check_command,   &gen_command,     &emit_command,   &bench_command,
-                                          &explain_command, &devices_command, &doctor_command, &replay_command,
-                                          &init_command,    &import_command,  &export_command, &merge_command};
+static const command *const commands[] = {&check_command,  &gen_command,     &emit_command,    &bench_command,
+                                          &retune_command, &history_command, &explain_command, &devices_command,
+                                          &doctor_command, &replay_command,  &init_command,    &import_command,
+                                          &export_command, &merge_command};
 
 static _Noreturn void leave(const char *message, int status) {
     child_stop_all();
@@ -57,7 +58,7 @@ static void print_help(const command *chosen) {
     printf("\nOther commands, each with its own --help:\n");
     for (size_t i = 0; i < COUNT(commands); i++) printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
     printf("\nExit status: 0 done, 1 no correct variant or an I/O failure, 2 bad usage or spec,\n3 a device or library "
-           "is missing.\n");
+           "is missing, 4 retune found a winner slower or wrong.\n");
 }
 
 static outcome dispatch(int count, char **arguments) {

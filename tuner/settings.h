@@ -29,7 +29,7 @@ typedef struct settings {
     double budget_s, timeout_s, compile_timeout_s; /* the first two are 0 when not given */
     size_t max_evals, jobs;                        /* 0 when not given */
     uint64_t seed;
-    bool measure, estimate, force, help;
+    bool measure, estimate, force, recalibrate, help;
     timer_kind timer;
     template_path templates;
 } settings;

@@ -8,33 +8,14 @@
 #include "gen/identity.h"
 #include "gen/support.h"
 #include "tuner/clock.h"
-#include "tuner/contest.h"
 #include "tuner/problem.h"
+#include "tuner/tuning.h"
 
-typedef struct tuning {
-    session *run;
-    space built;
-    atrt_hash_text space_id;
-    bool has_general;
-    size_t fitting;
-    double final_s; /* how long the last final took */
-} tuning;
-
-/* The conditions of a shape, and what the store has for it. */
-typedef struct ledger {
-    int64_t conditions_id;
-    atrt_hash_text basis;
-    promotion stored[2];
-    size_t stored_count;
-    bool is_current; /* the stored winner won under these very conditions */
-} ledger;
-
-static void destroy_promotions(promotion *promotions, size_t count) {
+void promotions_destroy(promotion *promotions, size_t count) {
     for (size_t i = 0; i < count; i++) variant_destroy(&promotions[i].chosen.code);
 }
 
-/* `entrants` identifies what competes: the space, or the general kernel. */
-static outcome open_ledger(const tuning *t, const int64_t *dims, const char *entrants, ledger *book) {
+outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *entrants, ledger *book) {
     session *run = t->run;
     text shape_text = {0}, basis = {0};
     if (dims) shape_print(&shape_text, run->job, dims);
@@ -73,12 +54,11 @@ static outcome verify_general(contest *held, const ledger *book) {
         result = complain(FAILED, "the general kernel (%s) fails its check: %s", won.chosen.code.config, answer.detail);
     snprintf(won.basis, sizeof won.basis, "%s", book->basis.digits);
     if (result == DONE) result = store_promote(held->run->results, book->conditions_id, &won, 1, NULL, NULL);
-    destroy_promotions(&won, 1);
+    promotions_destroy(&won, 1);
     return result;
 }
 
-/* With no contest, only finds out whether the stored general kernel will do. */
-static outcome settle_general(tuning *t, contest *held) {
+outcome tuning_settle_general(tuning *t, contest *held) {
     const spec *job = t->run->job;
     const config *general = spec_general(job, &t->built.gpu);
     t->has_general = !general;
@@ -87,10 +67,10 @@ static outcome settle_general(tuning *t, contest *held) {
     config_print(&entrant, job, general);
     text_print(&entrant, " %s", atrt_hash_print(identity_of_strategy(job, general->strategy)).digits);
     ledger book;
-    outcome result = open_ledger(t, NULL, entrant.bytes, &book);
+    outcome result = tuning_open_ledger(t, NULL, entrant.bytes, &book);
     text_free(&entrant);
     TRY(result);
-    destroy_promotions(book.stored, book.stored_count);
+    promotions_destroy(book.stored, book.stored_count);
     t->has_general = book.is_current || held;
     return held && !book.is_current ? verify_general(held, &book) : DONE;
 }
@@ -107,7 +87,7 @@ static bool reopens(const settings *given, const search_record *ended) {
 
 static size_t shape_stride(const session *run) { return run->given->part.count ? run->given->part.count : 1; }
 
-static void set_deadline(const tuning *t, contest *held) {
+void tuning_set_deadline(const tuning *t, contest *held) {
     const session *run = t->run;
     if (run->given->budget_s == 0) return;
     size_t shapes_left = 1 + (run->job->shape_count - held->shape_index - 1) / shape_stride(run);
@@ -115,7 +95,7 @@ static void set_deadline(const tuning *t, contest *held) {
     held->deadline = now() + share - (t->final_s > 0 ? t->final_s : fmin(0.15 * share, 2));
 }
 
-static outcome report_no_winner(const contest *held) {
+outcome tuning_report_no_winner(const contest *held) {
     size_t counts[VERDICT_SURROUNDINGS + 1] = {0};
     for (size_t i = 0; i < held->count; i++) counts[held->standings[i].verdict] += held->standings[i].known;
     text tally = {0};
@@ -128,7 +108,7 @@ static outcome report_no_winner(const contest *held) {
 
 static outcome compete(tuning *t, contest *held, const ledger *book, search_record ended) {
     bool reopened = ended.end == END_NONE;
-    set_deadline(t, held);
+    tuning_set_deadline(t, held);
     TRY(contest_search(held, &ended));
     double start = now();
     promotion winners[2];
@@ -139,14 +119,14 @@ static outcome compete(tuning *t, contest *held, const ledger *book, search_reco
     for (size_t i = 0; i < count; i++) snprintf(winners[i].basis, sizeof winners[i].basis, "%s", book->basis.digits);
     /* A candidate that the surroundings kept from being measured is still owed its trial. */
     for (size_t i = 0; i < held->count; i++) reopened &= held->standings[i].verdict != VERDICT_SURROUNDINGS;
-    if (result == DONE && count == 0) result = report_no_winner(held);
+    if (result == DONE && count == 0) result = tuning_report_no_winner(held);
     if (result == DONE)
         result = store_promote(t->run->results, book->conditions_id, winners, count, t->space_id.digits,
                                reopened ? &ended : NULL);
     if (result == DONE)
         say("[%zu/%zu] %s: %.2f us, after %zu of %zu configurations", held->shape_index + 1, t->run->job->shape_count,
             held->shape_text, winners[0].chosen.time_us, held->known, held->count);
-    destroy_promotions(winners, count);
+    promotions_destroy(winners, count);
     return result;
 }
 
@@ -175,7 +155,7 @@ static outcome tune_with_ledger(tuning *t, size_t index, const ledger *book) {
         held.shape_index = index;
         held.conditions_id = book->conditions_id;
         result = contest_set_problem(&held, &fits);
-        if (result == DONE && fits && !t->has_general) result = settle_general(t, &held);
+        if (result == DONE && fits && !t->has_general) result = tuning_settle_general(t, &held);
         if (result == DONE && fits && !settled) result = compete(t, &held, book, ended);
         contest_destroy(&held);
     }
@@ -185,16 +165,16 @@ static outcome tune_with_ledger(tuning *t, size_t index, const ledger *book) {
 
 static outcome tune_shape(tuning *t, size_t index) {
     ledger book;
-    TRY(open_ledger(t, t->run->job->shapes[index].dims, t->space_id.digits, &book));
+    TRY(tuning_open_ledger(t, t->run->job->shapes[index].dims, t->space_id.digits, &book));
     outcome result = tune_with_ledger(t, index, &book);
-    destroy_promotions(book.stored, book.stored_count);
+    promotions_destroy(book.stored, book.stored_count);
     return result;
 }
 
 static outcome tune_shapes(tuning *t) {
     session *run = t->run;
     TRY(session_open_gpu(run));
-    TRY(settle_general(t, NULL));
+    TRY(tuning_settle_general(t, NULL));
     for (size_t i = run->given->part.index; i < run->job->shape_count; i += shape_stride(run)) TRY(tune_shape(t, i));
     return t->fitting || run->given->part.count ? DONE : complain(FAILED, "no shape fits the GPU's memory");
 }

@@ -24,7 +24,7 @@ static atrt_hash_text add_blob(store *results, const void *bytes, size_t size) {
     return hash;
 }
 
-static void add_promotion(store *results, int64_t conditions_id, const promotion *winner) {
+static void add_promotion(store *results, int64_t conditions_id, int64_t use, const promotion *winner) {
     const choice *chosen = &winner->chosen;
     const variant *code = &chosen->code;
     atrt_hash_text source = add_blob(results, code->source, strlen(code->source)),
@@ -35,18 +35,25 @@ static void add_promotion(store *results, int64_t conditions_id, const promotion
                       " only_its_shape, time_us, plain_us, baseline, baseline_first_us, baseline_best_us, registers,"
                       " spill_bytes, static_shared, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
                       " " NOW_BUT_AFTER(PROMOTIONS_OF_THE_SHAPE) ")",
-                      "iisssssiiddsddiii", conditions_id, (int64_t)chosen->purpose, winner->basis, code->config,
-                      code->recipe, source.digits, cubin.digits, (int64_t)(chosen->origin == ORIGIN_VERIFIED),
-                      (int64_t)chosen->only_its_shape, chosen->time_us, winner->plain_us, winner->baseline,
-                      winner->baseline_first_us, winner->baseline_best_us, (int64_t)code->used.registers,
-                      (int64_t)code->used.spill_bytes, (int64_t)code->used.static_shared));
+                      "iisssssiiddsddiii", conditions_id, use, winner->basis, code->config, code->recipe, source.digits,
+                      cubin.digits, (int64_t)(chosen->origin == ORIGIN_VERIFIED), (int64_t)chosen->only_its_shape,
+                      chosen->time_us, winner->plain_us, winner->baseline, winner->baseline_first_us,
+                      winner->baseline_best_us, (int64_t)code->used.registers, (int64_t)code->used.spill_bytes,
+                      (int64_t)code->used.static_shared));
 }
 
 outcome store_promote(store *results, int64_t conditions_id, const promotion *winners, size_t count,
                       const char *space_id, const search_record *ended) {
     sql_script(results, "BEGIN IMMEDIATE");
-    for (size_t i = 0; i < count; i++) add_promotion(results, conditions_id, &winners[i]);
+    for (size_t i = 0; i < count; i++) add_promotion(results, conditions_id, winners[i].chosen.purpose, &winners[i]);
     if (ended) mark_search(results, conditions_id, space_id, ended);
+    return sql_commit(results);
+}
+
+outcome store_withdraw(store *results, int64_t conditions_id, const promotion *winner) {
+    promotion withdrawal = {.chosen = {.code = winner->chosen.code}};
+    sql_script(results, "BEGIN IMMEDIATE");
+    add_promotion(results, conditions_id, STORED_WITHDRAWAL, &withdrawal);
     return sql_commit(results);
 }
 
@@ -114,7 +121,8 @@ outcome store_promotions(store *results, const spec *job, const device *gpu, con
         if (dims) memcpy(found[*count].chosen.dims, dims, sizeof found->chosen.dims);
         ++*count;
     }
-    while (results->failure[0] && *count > 0) variant_destroy(&found[--*count].chosen.code);
+    bool is_withdrawn = *count > 0 && (int)found[0].chosen.purpose == STORED_WITHDRAWAL;
+    while ((results->failure[0] || is_withdrawn) && *count > 0) variant_destroy(&found[--*count].chosen.code);
     text_free(&label);
     text_free(&shape_text);
     return sql_outcome(results);

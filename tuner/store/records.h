@@ -5,6 +5,9 @@
 #include "tuner/store/sql.h"
 #include "tuner/store/store.h"
 
+/* A purpose beside those of gen/table.h: from this row on, the shape has no winner. */
+enum { STORED_WITHDRAWAL = 3 };
+
 /* Row ids depend on the order in which stores were merged, so "latest" goes by the recorded time, and then by contents.
  * These are ORDER BY lists, for `trials t`, `promotions p` and their `conditions c`. */
 #define LATEST_CONDITIONS_FIRST "c.driver DESC, c.nvrtc DESC, c.timer, c.cache, c.checked_by"

@@ -64,6 +64,9 @@ typedef struct promotion {
 outcome store_promote(store *results, int64_t conditions_id, const promotion *winners, size_t count,
                       const char *space_id, const search_record *ended);
 
+/* Leaves the winner's shape without one, until the next promotion. */
+outcome store_withdraw(store *results, int64_t conditions_id, const promotion *winner);
+
 /* The latest promotions for a shape on a device: the winner, then its relaxed form if it has one. With no `dims`, the
  * general kernel. The caller destroys their variants. Here and below, a NULL store is an empty one. */
 outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],

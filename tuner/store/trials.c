@@ -1,6 +1,7 @@
 /* Conditions, the trials made under them, and the marks of searches that have ended. */
 #include <string.h>
 
+#include "tuner/store/checkups.h"
 #include "tuner/store/records.h"
 
 static const char *const search_end_names[] = {"", "exhausted", "converged", "evaluations", "budget"};
@@ -78,7 +79,8 @@ outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(vo
                         (size_t)sqlite3_column_int64(row, 6),
                         resources_in_row(row, 7),
                         sql_text(row, 10)};
-        if (status < STORED_VERDICTS) visit(context, &stored);
+        bool is_of_variant = strcmp(stored.code, CHECKUP_CODE) != 0 && strcmp(stored.code, YARDSTICK_CODE) != 0;
+        if (status < STORED_VERDICTS && is_of_variant) visit(context, &stored);
     }
     return sql_outcome(results);
 }

@@ -1,0 +1,108 @@
+/* `history`: each winner over time. */
+#include <stdio.h>
+#include <string.h>
+
+#include "tuner/commands/commands.h"
+#include "tuner/grid.h"
+#include "tuner/output.h"
+#include "tuner/store/checkups.h"
+#include "tuner/summary.h"
+
+typedef struct chronicle {
+    const settings *given;
+    json document;
+    grid cells;
+    text heading;
+    double previous_us;
+    size_t count;
+} chronicle;
+
+static void start_table(chronicle *told, const event *stored) {
+    text heading = {0};
+    text_print(&heading, "%s %s on %s", stored->spec, stored->shape, stored->device);
+    bool continues = strcmp(heading.bytes, text_string(&told->heading)) == 0;
+    text_free(&told->heading);
+    told->heading = heading;
+    if (continues) return;
+    if (told->cells.count) grid_print(&told->cells);
+    told->cells = (grid){0};
+    told->previous_us = 0;
+    printf("%s%s\n", told->count ? "\n" : "", heading.bytes);
+    static const char *const titles[] = {"when (UTC)", "event", "time", "change", "driver", "toolkit", "winner"};
+    for (size_t i = 0; i < COUNT(titles); i++)
+        (i == 2 || i == 3 ? grid_right : grid_left)(&told->cells, "%s", titles[i]);
+    grid_end_row(&told->cells);
+}
+
+static void add_row(chronicle *told, const event *stored) {
+    start_table(told, stored);
+    grid *cells = &told->cells;
+    grid_left(cells, "%.16s", stored->at);
+    grid_left(cells, "%s", stored->kind);
+    grid_figure(cells, stored->time_us, 2, " us");
+    if (stored->time_us > 0 && told->previous_us > 0)
+        grid_right(cells, "%+.1f%%", 100 * (stored->time_us / told->previous_us - 1));
+    else grid_right(cells, "-");
+    grid_left(cells, "%d.%d", stored->driver / 1000, stored->driver % 1000 / 10);
+    grid_left(cells, "%s", stored->nvrtc);
+    grid_left(cells, "%s", stored->config);
+    grid_end_row(cells);
+    if (stored->time_us > 0) told->previous_us = stored->time_us;
+}
+
+static void add_event(void *context, const event *stored) {
+    chronicle *told = context;
+    if (wants_table(told->given)) add_row(told, stored);
+    told->count++;
+    json *to = &told->document;
+    json_open(to, NULL, '{');
+    json_string(to, "name", stored->spec);
+    json_string(to, "device", stored->device);
+    json_pairs(to, "dims", stored->shape);
+    json_string(to, "at", stored->at);
+    json_string(to, "event", stored->kind);
+    json_pairs(to, "config", stored->config);
+    json_figure(to, "time_us", stored->time_us);
+    json_number(to, "driver", stored->driver);
+    json_string(to, "nvrtc", stored->nvrtc);
+    json_string(to, "detail", *stored->detail ? stored->detail : NULL);
+    json_close(to, '}');
+}
+
+static outcome tell(const settings *given, store *results, const spec *job) {
+    if (!results) return complain(FAILED, "there is no store %s; tune first", given->db);
+    chronicle told = {.given = given};
+    json_open(&told.document, NULL, '{');
+    json_open(&told.document, "events", '[');
+    outcome result = store_each_event(results, job, add_event, &told);
+    json_close(&told.document, ']');
+    if (told.cells.count) grid_print(&told.cells);
+    text_free(&told.heading);
+    if (result == DONE && told.count == 0) say("The store %s has no winner%s.", given->db, job ? " of this spec" : "");
+    if (result == DONE) return json_deliver(&told.document, given);
+    text_free(&told.document.out);
+    return result;
+}
+
+static outcome run_history(const settings *given) {
+    diagnostic error;
+    TRY(output_check(given, given->json));
+    spec *job = given->spec ? spec_load(given->spec, &given->templates, &error) : NULL;
+    if (given->spec && !job) return complain_at(&error);
+    store *results;
+    outcome result = store_open(&results, given->db, false);
+    if (result == DONE) result = tell(given, results, job);
+    store_close(results);
+    spec_destroy(job);
+    return result;
+}
+
+const command history_command = {
+    .name = "history",
+    .summary = "Show each winner over time",
+    .required = "",
+    .options = " spec db templates json ",
+    .examples = "  autotune history\n"
+                "  autotune history --spec matmul.yaml --db /var/lib/autotune/autotune.db\n",
+    .run = run_history,
+};

@@ -1,0 +1,157 @@
+/* `retune`: a night's work on many specs, with nobody watching. */
+#include <dirent.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tuner/clock.h"
+#include "tuner/commands/commands.h"
+#include "tuner/output.h"
+#include "tuner/retune/retune.h"
+
+enum { DEFAULT_BUDGET_S = 30 * 60 };
+
+typedef struct listed_spec {
+    const char *path, *name;
+} listed_spec;
+
+typedef struct agenda {
+    atrt_arena arena;
+    listed_spec *specs;
+    size_t count;
+    outcome worst;
+} agenda;
+
+static void note(agenda *work, outcome result) {
+    if (result > work->worst) work->worst = result;
+}
+
+/* Loaded now, so that the budget is shared among sound specs only. */
+static outcome add_spec(agenda *work, const settings *given, const char *path) {
+    diagnostic error;
+    spec *job = spec_load(path, &given->templates, &error);
+    if (!job) return complain_at(&error);
+    const char *name = arena_print(&work->arena, "%s", job->name);
+    spec_destroy(job);
+    for (size_t i = 0; i < work->count; i++)
+        if (strcmp(work->specs[i].name, name) == 0)
+            return complain(BAD_INPUT, "skipping %s: %s writes %s_tuned.h too; give one of them another 'name'", path,
+                            work->specs[i].path, name);
+    *APPEND(work->specs, work->count) = (listed_spec){path, name};
+    return DONE;
+}
+
+static int is_spec_file(const struct dirent *entry) {
+    const char *extension = strrchr(entry->d_name, '.');
+    return entry->d_name[0] != '.' && extension && (strcmp(extension, ".yaml") == 0 || strcmp(extension, ".yml") == 0);
+}
+
+static outcome add_operand(agenda *work, const settings *given, const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISDIR(file.st_mode)) return add_spec(work, given, path);
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_spec_file, alphasort);
+    if (count < 0) return complain(BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        note(work, add_spec(work, given, arena_print(&work->arena, "%s%s%s", path, slash, entries[i]->d_name)));
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return count ? DONE : complain(BAD_INPUT, "%s holds no .yaml file", path);
+}
+
+static outcome has_winner(const session *run, const device *gpu, bool *found) {
+    size_t count = 0;
+    for (size_t i = 0; i < run->job->shape_count && count == 0; i++) {
+        promotion stored[2];
+        TRY(store_promotions(run->results, run->job, gpu, run->job->shapes[i].dims, stored, &count));
+        promotions_destroy(stored, count);
+    }
+    *found = count > 0;
+    return DONE;
+}
+
+/* Every architecture that has a winner, and no estimate. The devices come in the order of their architectures. */
+static outcome select_measured(session *run, selection *chosen) {
+    device *stored;
+    size_t count;
+    int added = 0;
+    outcome result = store_devices(run->results, run->job, &stored, &count);
+    for (size_t i = 0; i < count && result == DONE; i++) {
+        bool found = false;
+        if (stored[i].arch != added) result = has_winner(run, &stored[i], &found);
+        if (found) result = selection_add(chosen, run, added = stored[i].arch, true);
+    }
+    free(stored);
+    return result;
+}
+
+static outcome publish(session *run, const char *path, bool withdrew) {
+    selection chosen = {0};
+    outcome result = select_measured(run, &chosen);
+    if (result == DONE && chosen.count) {
+        result = output_header(run, &chosen, path);
+    } else if (result == DONE && withdrew) {
+        if (unlink(path) == 0) printf("%s: removed %s, as no winner is left\n", run->job->name, path);
+        else if (errno != ENOENT) result = complain(FAILED, "cannot remove %s: %s", path, strerror(errno));
+    }
+    selection_destroy(&chosen);
+    return result;
+}
+
+static outcome retune_spec(session *run) {
+    const char *path = arena_print(&run->job->arena, "%s/%s_tuned.h", run->given->out, run->job->name);
+    TRY(session_find_gpu(run, true));
+    TRY(output_check(run->given, path));
+    TRY(store_open(&run->results, run->given->db, true));
+    night tonight;
+    outcome result = retune_on_gpu(run, &tonight);
+    /* What was found before a failure still belongs in the header. */
+    outcome published = result != BAD_INPUT || tonight.withdrew ? publish(run, path, tonight.withdrew) : DONE;
+    return tonight.regressed ? REGRESSED : result != DONE ? result : published;
+}
+
+static outcome require_gpu(int ordinal) {
+    gpu_link link;
+    outcome result = gpu_find(&link, ordinal);
+    if (result == DONE && link.found.verdict != VERDICT_OK) result = complain(MISSING, "%s", link.found.detail);
+    gpu_close(&link);
+    return result;
+}
+
+static outcome run_retune(const settings *given) {
+    if (strcmp(given->out, "-") == 0) return complain(BAD_INPUT, "--out names the folder for the headers");
+    int turn;
+    TRY(require_gpu(given->device));
+    TRY(take_turn(given->device, &turn));
+    double end = now() + (given->budget_s > 0 ? given->budget_s : DEFAULT_BUDGET_S);
+    agenda work = {0};
+    for (size_t i = 0; i < given->operand_count; i++) note(&work, add_operand(&work, given, given->operands[i]));
+    for (size_t i = 0; i < work.count; i++) {
+        settings own = *given;
+        own.spec = work.specs[i].path;
+        own.budget_s = fmax(0.001, (end - now()) / (double)(work.count - i));
+        note(&work, with_session(&own, retune_spec));
+        fflush(stdout);
+    }
+    close(turn);
+    free(work.specs);
+    atrt_arena_free(&work.arena);
+    return work.worst;
+}
+
+const command retune_command = {
+    .name = "retune",
+    .summary = "Check the stored winners, look for better ones for 30 minutes or --budget, and update the headers",
+    .required = " out ",
+    .options = " db device budget strategy seed jobs timer timeout compile-timeout templates recalibrate ",
+    .operand = "SPEC_OR_DIR...",
+    .examples = "  autotune retune specs --out include\n"
+                "  autotune retune matmul.yaml softmax.yaml --out include --budget 2h\n",
+    .run = run_retune,
+};

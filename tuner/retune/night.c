@@ -1,0 +1,180 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/identity.h"
+#include "tuner/clock.h"
+#include "tuner/retune/retune.h"
+#include "tuner/store/checkups.h"
+
+enum { FEWEST_RIVALS = 6, MOST_RIVALS = 24, DUELS = 2 };
+static const double least_gain = 0.02, standard_errors = 3, search_share = 0.8;
+
+typedef enum phase { PHASE_CHECKUP, PHASE_CHALLENGE } phase;
+
+static size_t fastest_of_earlier_nights(const contest *held) {
+    size_t best = NO_POINT;
+    for (size_t entrant = 0; entrant < held->count; entrant++) {
+        const standing *own = &held->standings[entrant];
+        if (own->time_us > 0 && !own->from_this_run &&
+            (best == NO_POINT || own->time_us < held->standings[best].time_us))
+            best = entrant;
+    }
+    return best;
+}
+
+/* Their stored times may be stale, and the final takes its contenders by those. */
+static outcome time_rivals_again(contest *held, double deadline) {
+    for (size_t count = 0; count < FEWEST_RIVALS || (count < MOST_RIVALS && now() < deadline); count++) {
+        size_t entrant = fastest_of_earlier_nights(held);
+        if (entrant == NO_POINT) break;
+        config chosen = contest_config(held, entrant);
+        variant code;
+        diagnostic why;
+        reply answer = {0};
+        TRY(session_compile(held->run, &chosen, &held->built->gpu, &code, &why));
+        outcome result = code.cubin ? contest_ask(held, ASK_TRIAL, SLOT_TUNED, &code, &answer) : DONE;
+        bool is_known = result == DONE && code.cubin && answer.verdict < (verdict)STORED_VERDICTS;
+        if (is_known) result = contest_record(held, entrant, &answer, code.used);
+        else contest_note(held, entrant, VERDICT_SURROUNDINGS, 0);
+        variant_destroy(&code);
+        TRY(result);
+    }
+    return DONE;
+}
+
+/* The final's fastest is also its luckiest, so it must win again in measurements that did not choose it. */
+static outcome duel(contest *held, const variant *defender, const variant *challenger, bool *wins, double *gain) {
+    *wins = !variants_are_equal(defender, challenger);
+    for (int round = 0; round < DUELS && *wins; round++) {
+        reply answer;
+        TRY(contest_time(held, (const variant *const[]){defender, challenger}, 2, &answer));
+        if (answer.verdict != VERDICT_OK)
+            return complain(FAILED, "cannot time the winner for %s against its challenger: %s", held->shape_text,
+                            answer.detail);
+        *gain = 1 - answer.finalist_us[1] / answer.finalist_us[0];
+        *wins = *gain > fmax(least_gain, standard_errors * hypot(answer.finalist_noise[0], answer.finalist_noise[1]));
+    }
+    return DONE;
+}
+
+static outcome explore(const tuning *t, contest *held, search_record *ended) {
+    tuning_set_deadline(t, held);
+    double deadline = held->deadline;
+    held->deadline = now() + search_share * (deadline - now());
+    TRY(contest_search(held, ended));
+    return time_rivals_again(held, deadline);
+}
+
+static outcome promote(const tuning *t, const contest *held, const ledger *book, promotion *winners, size_t count,
+                       const search_record *ended) {
+    for (size_t i = 0; i < count; i++) snprintf(winners[i].basis, sizeof winners[i].basis, "%s", book->basis.digits);
+    /* A candidate that the surroundings kept from being measured is still owed its trial. */
+    for (size_t i = 0; i < held->count; i++)
+        if (held->standings[i].verdict == VERDICT_SURROUNDINGS) ended = NULL;
+    return store_promote(t->run->results, book->conditions_id, winners, count, t->space_id.digits, ended);
+}
+
+static outcome challenge(night *tonight, contest *held, const ledger *book, bool defends) {
+    tuning *t = &tonight->tuned;
+    const variant *previous = book->stored_count ? &book->stored[0].chosen.code : NULL;
+    int64_t mark;
+    search_record ended = {END_NONE, 0, 0};
+    TRY(store_mark_trials(t->run->results, &mark));
+    TRY(explore(t, held, &ended));
+
+    double start = now(), gain = 0;
+    promotion winners[2];
+    size_t count;
+    bool wins = true;
+    outcome result = contest_final(held, previous ? previous->config : NULL, winners, &count);
+    if (result == DONE && count && previous && defends)
+        result = duel(held, previous, &winners[0].chosen.code, &wins, &gain);
+    t->final_s = now() - start;
+    if (result == DONE) result = calm_confirm(tonight);
+    if (result == MISSING && store_forget_times(t->run->results, book->conditions_id, mark) != DONE) result = FAILED;
+    if (result == DONE && count == 0) result = tuning_report_no_winner(held);
+    if (result == DONE && wins) result = promote(t, held, book, winners, count, &ended);
+    if (result == DONE && wins) {
+        printf("%s %s: new winner: %s takes %.2f us", t->run->job->name, held->shape_text,
+               winners[0].chosen.code.config, winners[0].chosen.time_us);
+        if (previous && defends) printf(", %.1f%% less than %s", 100 * gain, previous->config);
+        printf("\n");
+    }
+    promotions_destroy(winners, count);
+    return result;
+}
+
+static outcome visit_shape(night *tonight, size_t index, phase stage, bool *defends) {
+    tuning *t = &tonight->tuned;
+    const int64_t *dims = t->run->job->shapes[index].dims;
+    ledger book;
+    TRY(tuning_open_ledger(t, dims, t->space_id.digits, &book));
+    if (stage == PHASE_CHECKUP && book.stored_count == 0) return DONE;
+    contest held;
+    bool fits = false;
+    contest_create(&held, t->run, &t->built, dims);
+    held.shape_index = index;
+    held.conditions_id = book.conditions_id;
+    outcome result = contest_set_problem(&held, &fits);
+    t->fitting += fits;
+    if (result == DONE && fits && stage == PHASE_CHECKUP) result = check_up(tonight, &held, &book, defends);
+    if (result == DONE && fits && stage == PHASE_CHALLENGE) result = challenge(tonight, &held, &book, *defends);
+    if (result == DONE && fits && stage == PHASE_CHALLENGE && !t->has_general) result = tuning_settle_general(t, &held);
+    contest_destroy(&held);
+    promotions_destroy(book.stored, book.stored_count);
+    fflush(stdout);
+    return result;
+}
+
+/* A shape that fails does not keep the others from their turn. */
+static outcome visit_shapes(night *tonight) {
+    size_t count = tonight->tuned.run->job->shape_count;
+    bool *defends = allocate(count, sizeof *defends), failed = false;
+    outcome result = DONE;
+    for (size_t i = 0; i < count; i++) defends[i] = true;
+    for (size_t turn = 0; turn < 2 * count && (result == DONE || result == FAILED); turn++) {
+        result =
+            visit_shape(tonight, turn % count, turn < count ? PHASE_CHECKUP : PHASE_CHALLENGE, &defends[turn % count]);
+        failed |= result == FAILED;
+    }
+    free(defends);
+    TRY(result);
+    if (failed) return FAILED;
+    return tonight->tuned.fitting ? DONE : complain(FAILED, "no shape fits the GPU's memory");
+}
+
+static outcome name_changes(night *tonight) {
+    const session *run = tonight->tuned.run;
+    ledger book;
+    TRY(tuning_open_ledger(&tonight->tuned, NULL, "", &book));
+    promotions_destroy(book.stored, book.stored_count);
+    tonight->conditions_id = book.conditions_id;
+    text lines = {0};
+    outcome result = store_describe_changes(run->results, book.conditions_id, &lines);
+    for (const char *line = text_string(&lines); *line; line += strcspn(line, "\n") + 1)
+        printf("%s: %.*s\n", run->job->name, (int)strcspn(line, "\n"), line);
+    text_free(&lines);
+    return result;
+}
+
+static outcome spend_night(night *tonight) {
+    TRY(session_open_gpu(tonight->tuned.run));
+    TRY(name_changes(tonight));
+    TRY(calm_begin(tonight));
+    TRY(tuning_settle_general(&tonight->tuned, NULL));
+    return visit_shapes(tonight);
+}
+
+outcome retune_on_gpu(session *run, night *tonight) {
+    *tonight = (night){.tuned = {.run = run, .space_id = atrt_hash_print(identity_of_space(run->job))}};
+    TRY(session_build_space(run, &run->link.found.gpu, &tonight->tuned.built));
+    text label = {0};
+    device_label(&tonight->tuned.built.gpu, &label);
+    say("Retuning %s on %s.", run->job->name, label.bytes);
+    text_free(&label);
+    outcome result = spend_night(tonight);
+    space_destroy(&tonight->tuned.built);
+    return result;
+}

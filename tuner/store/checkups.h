@@ -1,0 +1,38 @@
+/* What `retune` keeps from night to night. Its readings are rows of `trials`, under codes that name no strategy. */
+#ifndef STORE_CHECKUPS_H
+#define STORE_CHECKUPS_H
+
+#include "tuner/statistics.h"
+#include "tuner/store/store.h"
+
+/* A stored winner, checked and timed again. When it passes, the detail is "steady", "slower" or "faster". */
+#define CHECKUP_CODE "checkup"
+/* One of the tuner's own kernels, whose time depends on the GPU alone. */
+#define YARDSTICK_CODE "yardstick"
+
+/* The winner's first times since it was promoted, or since it last changed speed, by the same timer and cache mode. */
+outcome store_usual_times(store *results, int64_t conditions_id, samples *times);
+
+/* The latest readings of a yardstick on that device by that timer, for any spec. */
+outcome store_yardstick_times(store *results, int64_t conditions_id, const char *name, samples *times);
+outcome store_forget_yardsticks(store *results, int64_t conditions_id);
+
+/* Forgets the times and timeouts of the trials that came after a mark. Other failures stand. */
+outcome store_mark_trials(store *results, int64_t *mark);
+outcome store_forget_times(store *results, int64_t conditions_id, int64_t mark);
+
+/* Adds a line for each way in which these conditions differ from those of the spec's latest trial on such a board. */
+outcome store_describe_changes(store *results, int64_t conditions_id, text *lines);
+
+typedef struct event {
+    const char *spec, *device, *shape, *at, *kind, *config, *nvrtc, *detail;
+    int driver;
+    double time_us;
+} event;
+
+/* Promotions, withdrawals and checkups, by spec, device and shape, oldest first. With a spec, only those of what it
+ * now computes. */
+outcome store_each_event(store *results, const spec *job, void (*visit)(void *context, const event *stored),
+                         void *context);
+
+#endif
