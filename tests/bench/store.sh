@@ -56,7 +56,14 @@ killed=0 partial=0
 while [ "$killed" -lt "$kills" ]; do
     rm -f autotune.db* twice_tuned.h calls
     FAKE_CUDA="$FAKE_CUDA; log: calls=calls" "${tune[@]}" >log 2>&1 &
-    sleep "$((RANDOM * span_ms / 32768))e-3"
+    if ((killed % 2)); then
+        sleep "$((RANDOM * span_ms / 32768))e-3"
+    else
+        # The search is a small part of the run, so every other kill waits for a random candidate.
+        candidate="twice_tuned .*block=$((32 * (1 + RANDOM % 8)))"
+        until grep -qs "$candidate" calls || ! kill -0 $! 2>/dev/null; do :; done
+        sleep "$((RANDOM % 20))e-3"
+    fi
     kill -9 $! 2>/dev/null || true
     wait $! 2>/dev/null && continue
     [ $? -eq 137 ] || fail "$(cat log)"
