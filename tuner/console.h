@@ -9,7 +9,8 @@ typedef enum outcome {
     DONE = 0,
     FAILED = 1,    /* no correct variant, or an I/O failure */
     BAD_INPUT = 2, /* usage or spec */
-    MISSING = 3    /* a device or a library */
+    MISSING = 3,   /* a device or a library */
+    REGRESSED = 4  /* retune found a winner slower or wrong */
 } outcome;
 
 #define TRY(call)                                                                                                      \

@@ -4,9 +4,6 @@
 
 #include "tuner/tuning.h"
 
-/* The exit status when a stored winner has become slower or wrong. */
-#define REGRESSED ((outcome)4)
-
 enum { YARDSTICKS = 2 };
 
 typedef struct night {

@@ -71,15 +71,18 @@ static operands matmul(const uint64_t *p, bool computes) {
     return multiply((uint64_t[]){p[M], p[N], p[K], p[K], p[A], p[B], p[C]}, computes);
 }
 
+/* M, N, K, A, B, C */
+static operands product(const uint64_t *p, bool computes) {
+    return multiply((uint64_t[]){p[0], p[1], p[2], p[2], p[3], p[4], p[5]}, computes);
+}
+
 static computation *computation_of(const char *name) {
     static const struct {
         const char *part;
         computation *compute;
-    } known[] = {{"twice", twice},
-                 {"saxpy", saxpy},
-                 {"matmul_partial", matmul_partial},
-                 {"matmul_sum", matmul_sum},
-                 {"matmul", matmul}};
+    } known[] = {{"twice", twice},           {"saxpy", saxpy},
+                 {"product", product},       {"matmul_partial", matmul_partial},
+                 {"matmul_sum", matmul_sum}, {"matmul", matmul}};
     for (size_t i = 0; i < COUNT(known); i++)
         if (strstr(name, known[i].part)) return known[i].compute;
     return NULL;

@@ -27,7 +27,7 @@ extern "C" __global__ void saxpy_tuned(int n, float a, const float *x, float *y)
     if (thread_index() < n) y[thread_index()] += a * x[thread_index()];
 }
 
-extern "C" __global__ void matmul_tuned(int M, int N, int K, const float *A, const float *B, float *C) {
+extern "C" __global__ void product_tuned(int M, int N, int K, const float *A, const float *B, float *C) {
     int i = thread_index();
     if (i >= M * N) return;
     float sum = 0;

@@ -6,7 +6,7 @@ args:
   B: {type: f32, size: K * N}
   C: {type: f32, size: M * N, role: out}
 tune: {BLOCK: [32, 64, 128, 256]}
-launch: {entry: matmul_tuned, grid: "cdiv(M * N, BLOCK)", block: BLOCK}
+launch: {entry: product_tuned, grid: "cdiv(M * N, BLOCK)", block: BLOCK}
 reference: {config: {BLOCK: 32}}
 shapes:
   - {M: 256, N: 4, K: 16}
