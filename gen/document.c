@@ -93,11 +93,11 @@ static void add_weight(builder *b, node *parent, const node *item) {
         refuse(&b->load, item->at, "the file expands to more than %d values", DOCUMENT_MAX_NODES);
 }
 
-static void append(builder *b, node *parent, const node *key, const node *item) {
+void node_append(atrt_arena *arena, node *parent, const node *key, const node *item) {
     size_t count = parent->count++;
     if ((count & (count - 1)) == 0) {
         size_t capacity = count ? 2 * count : 1;
-        const node **items = arena_array(b->load.arena, 2 * capacity, sizeof(node *));
+        const node **items = arena_array(arena, 2 * capacity, sizeof(node *));
         for (size_t i = 0; i < count; i++) {
             items[i] = parent->items[i];
             items[capacity + i] = parent->keys[i];
@@ -107,6 +107,10 @@ static void append(builder *b, node *parent, const node *key, const node *item) 
     }
     parent->keys[count] = key;
     parent->items[count] = item;
+}
+
+static void append(builder *b, node *parent, const node *key, const node *item) {
+    node_append(b->load.arena, parent, key, item);
     add_weight(b, parent, item);
 }
 

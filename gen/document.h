@@ -22,6 +22,9 @@ typedef struct node {
     size_t weight;                     /* nodes below and including this one, with aliases expanded */
 } node;
 
+/* `key` is NULL for an item of a list. */
+void node_append(atrt_arena *arena, node *parent, const node *key, const node *item);
+
 /* Converts UTF-16 and drops a byte order mark, so that the file's text is what diagnostics should show. */
 const source_file *document_decode(loader *load, const char *path, const char *bytes, size_t size);
 

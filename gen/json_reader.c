@@ -70,22 +70,6 @@ static void check_literal(json_parser *p, const node *scalar) {
            *written ? "'" : "");
 }
 
-static void append(json_parser *p, node *parent, const node *key, const node *item) {
-    size_t count = parent->count++;
-    if ((count & (count - 1)) == 0) {
-        size_t capacity = count ? 2 * count : 1;
-        const node **items = arena_array(p->load.arena, 2 * capacity, sizeof(node *));
-        for (size_t i = 0; i < count; i++) {
-            items[i] = parent->items[i];
-            items[capacity + i] = parent->keys[i];
-        }
-        parent->items = items;
-        parent->keys = items + capacity;
-    }
-    parent->keys[count] = key;
-    parent->items[count] = item;
-}
-
 static const node *read_node(json_parser *p, int depth, bool streams);
 
 static void read_members(json_parser *p, node *map, int depth) {
@@ -100,7 +84,7 @@ static void read_members(json_parser *p, node *map, int depth) {
             refuse(&p->load, key->at, "an object has more than %d keys", DOCUMENT_MAX_KEYS);
         advance(p);
         const node *value = read_node(p, depth, depth == 2 && p->stream && strcmp(key->text, p->stream->key) == 0);
-        if (!value->plain || strcmp(value->text, "null") != 0) append(p, map, key, value);
+        if (!value->plain || strcmp(value->text, "null") != 0) node_append(p->load.arena, map, key, value);
     }
 }
 
@@ -134,7 +118,7 @@ static const node *read_node(json_parser *p, int depth, bool streams) {
         result->kind = NODE_LIST;
         if (streams) stream_items(p, depth + 1);
         while (!streams && advance(p) != YAML_SEQUENCE_END_EVENT)
-            append(p, result, NULL, read_node(p, depth + 1, false));
+            node_append(p->load.arena, result, NULL, read_node(p, depth + 1, false));
     } else {
         result->kind = NODE_MAP;
         read_members(p, result, depth + 1);

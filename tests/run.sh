@@ -12,34 +12,41 @@ toolkit=$("$SOURCE_DIR/scripts/dependencies.sh" toolkit) || exit 1
 [ -n "$toolkit" ] && export CUDA_HOME="$toolkit"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export SOURCE_DIR BUILD_DIR XDG_CACHE_HOME="$work/cache" CMOCKA_MESSAGE_OUTPUT=TAP
+export SOURCE_DIR BUILD_DIR CMOCKA_MESSAGE_OUTPUT=TAP
 
-passed=0 failed=0 skipped=0
 for source in "$SOURCE_DIR"/tests/*/test_*.c; do
     name=${source#"$SOURCE_DIR/tests/"}
-    name=${name%.c}
-    wanted=false
     for pattern in "$@"; do
-        case $name in *"$pattern"*) wanted=true ;; esac
+        case ${name%.c} in *"$pattern"*) echo "${name%.c}" && break ;; esac
     done
-    $wanted || continue
+done >"$work/names"
 
-    # shellcheck disable=SC2086 # EMULATOR is a command with its options
-    ${EMULATOR:-} "$BUILD_DIR/tests/$name" >"$work/log" 2>&1
-    status=$?
-    skips=$(grep -cE '^(not )?ok [0-9]+ .*# SKIP' "$work/log")
-    passes=$(grep -v '# SKIP' "$work/log" | grep -cE '^ok [0-9]+')
-    failures=$(grep -v '# SKIP' "$work/log" | grep -cE '^not ok [0-9]+')
+# run_programs AT_ONCE: each gets a folder for its log, its status and a cubin cache of its own.
+run_programs() {
+    # shellcheck disable=SC2016 # for the inner shell, where EMULATOR is a command with its options
+    xargs -r -P "$1" -I NAME sh -c 'mkdir -p "$0/$1"
+        XDG_CACHE_HOME=$0/$1/cache ${EMULATOR:-} "$BUILD_DIR/tests/$1" >"$0/$1/log" 2>&1
+        echo $? >"$0/$1/status"' "$work" NAME
+}
+grep -v '^gpu/' "$work/names" | run_programs "$(nproc)"
+grep '^gpu/' "$work/names" | run_programs 1
+
+passed=0 failed=0 skipped=0
+while read -r name; do
+    status=$(cat "$work/$name/status")
+    skips=$(grep -cE '^(not )?ok [0-9]+ .*# SKIP' "$work/$name/log")
+    passes=$(grep -v '# SKIP' "$work/$name/log" | grep -cE '^ok [0-9]+')
+    failures=$(grep -v '# SKIP' "$work/$name/log" | grep -cE '^not ok [0-9]+')
     # A crash or a sanitizer's report at exit fails no test by name.
     if [ "$failures" -eq 0 ] && { [ "$status" -ne 0 ] || [ $((passes + skips)) -eq 0 ]; }; then failures=1; fi
     if [ "$failures" -gt 0 ]; then
-        grep -vE '^ok [0-9]+ - ' "$work/log"
+        grep -vE '^ok [0-9]+ - ' "$work/$name/log"
     else
-        grep -E '^# (skipped|note):' "$work/log" | sort -u
+        grep -E '^# (skipped|note):' "$work/$name/log" | sort -u
     fi
     echo "$name: $passes ok, $failures not ok, $skips skipped"
     passed=$((passed + passes)) failed=$((failed + failures)) skipped=$((skipped + skips))
-done
+done <"$work/names"
 
 echo "$passed passed, $failed failed, $skipped skipped"
 [ "$failed" -eq 0 ] && [ $((passed + skipped)) -gt 0 ]
