@@ -1,0 +1,25 @@
+// A thread loads a patch of ROWS x VEC cells and its halo into registers, and only then computes: all of its loads are
+// in flight at once, and nothing waits at a barrier. LANES threads lie side by side.
+#include "stencil/cell.cuh"
+
+template <class From> __global__ void __launch_bounds__(THREADS) stencil(STENCIL_PARAMS) {
+    Place place = place_in_tile(rows, cols, THREADS / LANES * ROWS, LANES * VEC, threadIdx.x / LANES * ROWS,
+                                threadIdx.x % LANES * VEC);
+    if (place.last_y < 0 || place.last_x < 0) return;
+    Source<From> source(in, in_pitch, place);
+    Real patch[ROWS + 2 * RADIUS][VEC + 2 * RADIUS];
+#pragma unroll
+    for (int y = 0; y < ROWS + 2 * RADIUS; y++) source.template read_row<RADIUS, VEC, RADIUS>(y - RADIUS, patch[y]);
+
+    Out *to = out + place.row * out_pitch + place.col;
+#pragma unroll
+    for (int y = 0; y < ROWS; y++) {
+        Real next[VEC];
+#pragma unroll
+        for (int x = 0; x < VEC; x++) {
+            auto near = [&](int dy, int dx) { return patch[RADIUS + y + dy][RADIUS + x + dx]; };
+            next[x] = step_cell(near, steps == 0 || is_kept(place, y, x), rows, cols, place, y, x SPEC_VALUES);
+        }
+        if (y <= place.last_y) write_row<VEC>(to + y * out_pitch, next);
+    }
+}
