@@ -38,7 +38,7 @@ static void tune_every_spec(void) {
                           specs[i].strategy, specs[i].rest));
         text_print(&includes, "#include \"%s_tuned.h\"\n", specs[i].name);
     }
-    write_file("headers.h", includes.bytes);
+    write_file("all_tuned.h", includes.bytes);
     text_free(&includes);
     /* Times do not matter here, so several tuners share the GPU. */
     assert_status(

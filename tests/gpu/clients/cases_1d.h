@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "headers.h" /* the test writes it, to include every spec's */
+#include "all_tuned.h" /* the test writes it, to include every spec's */
 
 enum { MOST_BUFFERS = 5 };
 

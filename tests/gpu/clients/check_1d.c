@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "all_tuned.h"
 #include "cases_1d.h"
 #include "client.h"
 
@@ -203,7 +204,7 @@ static void check_example(const example *of, bool brief) {
 }
 
 /* The bytes are all 1, but for a 7 near the start and a 9 past 2^31. */
-static const int64_t large = (1ll << 31) + 1000003, seven_at = 5, nine_at = (1ll << 31) + 77;
+static const int64_t large = (1LL << 31) + 1000003, seven_at = 5, nine_at = (1LL << 31) + 77;
 
 static void fill_large(uint8_t *bytes) {
     CUDA(cuMemsetD8_v2, AS(bytes), 1, AS(large));
