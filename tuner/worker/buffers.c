@@ -90,7 +90,7 @@ static void fill(const buffers *set, size_t index, dataset data) {
     const problem_arg *arg = &set->asked.args[index];
     if (own->from_file) harness_copy(own->elements.address, own->from_file, span_bytes(own->elements));
     else
-        harness_fill(own->elements, arg->low, arg->high, 1 + index + ATRT_MAX_ARGS * (size_t)data,
+        harness_fill(own->elements, arg->low, arg->high, 1 + index + ATRT_MAX_ARGS * (data + DATASETS * set->draw),
                      data == DATA_SMALL_INTEGERS);
 }
 

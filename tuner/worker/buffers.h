@@ -24,6 +24,7 @@ typedef struct buffers {
     cu_pointer memory;
     buffer of[ATRT_MAX_ARGS];
     const void *args[ATRT_MAX_ARGS]; /* as atrt_run takes them */
+    uint64_t draw;                   /* picks other data of the same kind; candidates always get draw 0 */
     bool checks_exactly;
 } buffers;
 

@@ -170,12 +170,29 @@ static bool accept_expected(buffers *set, const finding *found, reply *answer) {
     return harness_await(answer);
 }
 
+/* A sum in the millions rounds to a whole number one time in four. Where the outputs are too few to rule that out, the
+ * reference must give integers on several draws. Draw 0 comes last, to leave its digests. */
+static bool prepare_exact_check(buffers *set, const runner *reference, double limit_s, reply *answer) {
+    enum { TELLING_OUTPUTS = 16, DRAWS = 10 };
+    const problem *asked = &set->asked;
+    bool is_guess = asked->exact == EXACT_IF_INTEGRAL, ran = true;
+    uint64_t draws = 1;
+    for (size_t i = 0; is_guess && i < asked->arg_count; i++)
+        if (is_output(&asked->args[i]) && asked->args[i].count < TELLING_OUTPUTS) draws = DRAWS;
+    while (ran && set->checks_exactly && draws > 0) {
+        finding found[MAX_FINDINGS];
+        set->draw = --draws;
+        ran = run_reference(set, reference, DATA_SMALL_INTEGERS, limit_s, found, answer);
+        for (size_t i = 0; ran && is_guess && i < asked->arg_count; i++)
+            if (is_output(&asked->args[i]) && found[contents_of(i)].not_small_integers) set->checks_exactly = false;
+    }
+    set->draw = 0;
+    return ran;
+}
+
 bool verify_prepare(buffers *set, const runner *reference, double limit_s, reply *answer) {
     finding found[MAX_FINDINGS];
     set->checks_exactly = reference && set->asked.exact != EXACT_NEVER;
-    if (set->checks_exactly && !run_reference(set, reference, DATA_SMALL_INTEGERS, limit_s, found, answer))
-        return false;
-    for (size_t i = 0; set->checks_exactly && set->asked.exact == EXACT_IF_INTEGRAL && i < set->asked.arg_count; i++)
-        if (is_output(&set->asked.args[i]) && found[contents_of(i)].not_small_integers) set->checks_exactly = false;
-    return run_reference(set, reference, DATA_RANDOM, limit_s, found, answer) && accept_expected(set, found, answer);
+    return prepare_exact_check(set, reference, limit_s, answer) &&
+           run_reference(set, reference, DATA_RANDOM, limit_s, found, answer) && accept_expected(set, found, answer);
 }
