@@ -27,7 +27,7 @@ lint_python() {
         "$tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1 types-PyYAML
     fi
     "$tools/bin/ruff" check --no-cache --line-length 120 --select E,F,W,I,B,UP "$@"
-    "$tools/bin/mypy" --cache-dir build/mypy --ignore-missing-imports --disallow-untyped-defs "$@"
+    "$tools/bin/mypy" --cache-dir build/mypy --no-namespace-packages --ignore-missing-imports --disallow-untyped-defs "$@"
 }
 
 # No file of the project has a space in its name.
