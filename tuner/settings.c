@@ -127,6 +127,13 @@ static outcome read_timer(settings *given, const flag *self, const char *value) 
                : complain(BAD_INPUT, "--%s has no '%s'; choose from: cupti, events", self->name, value);
 }
 
+static outcome read_objective(settings *given, const flag *self, const char *value) {
+    given->least_energy = strcmp(value, "energy") == 0;
+    return given->least_energy || strcmp(value, "time") == 0
+               ? DONE
+               : complain(BAD_INPUT, "--%s has no '%s'; choose from: time, energy", self->name, value);
+}
+
 static outcome read_templates(settings *given, const flag *self, const char *value) {
     struct stat folder;
     if (stat(value, &folder) != 0 || !S_ISDIR(folder.st_mode))
@@ -145,6 +152,7 @@ static const flag flags[] = {
     {"profile", "BOARD", "the board to estimate for, such as orin-nano or agx-orin", read_profile, 0},
     {"out", "PATH", "what to write; a header is NAME_tuned.h by default; for gen and retune, a folder", read_string,
      FIELD(out)},
+    {"shared", "FILE.so", "also build the header into a shared library", read_string, FIELD(shared)},
     {"db", "FILE", "the store of results (default autotune.db)", read_string, FIELD(db)},
     {"device", "N", "the GPU to use (default 0); the main job also takes 'all'", read_device, 0},
     {"shard", "I/N", "tune every Nth shape from the Ith, and write no header", read_shard, 0},
@@ -152,6 +160,7 @@ static const flag flags[] = {
     {"max-evals", "N", "evaluate at most N configurations a shape; for gen, write at most N", read_count,
      FIELD(max_evals)},
     {"strategy", "NAME", "how to search", read_strategy, 0},
+    {"objective", "time|energy", "what a winner has least of (default time)", read_objective, 0},
     {"seed", "N", "for the search's random choices (default 0)", read_seed, 0},
     {"jobs", "N", "compilers at once; default: by cores and free memory", read_count, FIELD(jobs)},
     {"measure", NULL, "fail rather than estimate", read_switch, FIELD(measure)},
@@ -167,6 +176,7 @@ static const flag flags[] = {
     {"kernel", "NAME", "a built-in family; with a .cu file, the kernel in it", read_string, FIELD(kernel)},
     {"format", "csv|t4|json", "default: by the extension of --out, or csv", read_string, FIELD(format)},
     {"shape", "M=8,N=8", "only shapes with these dimensions", read_string, FIELD(shape)},
+    {"trace", "FILE", "write the winners' timelines as Chrome trace JSON", read_string, FIELD(trace)},
     {"help", NULL, "show this", read_switch, FIELD(help)},
 };
 
@@ -209,9 +219,11 @@ static outcome check_together(settings *given, const command *chosen, const bool
     if ((given->all_devices || given->part.count) && (given->estimate || given->json))
         return complain(BAD_INPUT, "%s and --%s exclude each other; run 'autotune emit' afterwards",
                         given->part.count ? "--shard" : "--device all", given->json ? "json" : "estimate");
-    if (given->part.count && (given->out || given->has_profile))
+    if (given->part.count && (given->out || given->shared || given->has_profile))
         return complain(BAD_INPUT, "--shard writes no header, so --%s belongs to 'autotune emit'",
-                        given->out ? "out" : "profile");
+                        given->out      ? "out"
+                        : given->shared ? "shared"
+                                        : "profile");
     if (given->measure && given->estimate) return complain(BAD_INPUT, "--measure and --estimate exclude each other");
     if (given->measure && given->has_profile)
         return complain(BAD_INPUT, "--profile is for estimates, which --measure refuses");

@@ -16,7 +16,7 @@ typedef struct shard {
 
 typedef struct settings {
     const char *spec, *out, *db, *json, *strategy;
-    const char *kernel, *format, *shape;
+    const char *kernel, *format, *shape, *shared, *trace;
     const char *operand;   /* the one argument that is not an option, for a command that takes one */
     char *const *operands; /* all of them, for a command whose operand ends in "..." */
     size_t operand_count;
@@ -30,6 +30,7 @@ typedef struct settings {
     size_t max_evals, jobs;                        /* 0 when not given */
     uint64_t seed;
     bool measure, estimate, force, recalibrate, help;
+    bool least_energy; /* --objective energy */
     timer_kind timer;
     template_path templates;
 } settings;

@@ -136,8 +136,9 @@ const command tune_command = {
     .name = "",
     .summary = "Generate, compile, verify and time a spec's variants, and write the winners as a C header",
     .required = " spec ",
-    .options = " arch profile out db device shard budget max-evals strategy seed jobs measure estimate timer timeout "
-               "compile-timeout force templates json ",
+    .options =
+        " arch profile out shared db device shard budget max-evals strategy seed jobs measure estimate timer timeout "
+        "compile-timeout force templates json ",
     .examples = "  autotune --spec matmul.yaml\n"
                 "  autotune --spec matmul.yaml --budget 10m --out include/matmul_tuned.h\n"
                 "  autotune --spec matmul.yaml --arch sm_87 --profile orin-nano\n"
@@ -149,7 +150,7 @@ const command emit_command = {
     .name = "emit",
     .summary = "Write the header from the store, measuring nothing",
     .required = " spec ",
-    .options = " arch profile out db jobs measure estimate compile-timeout force templates json ",
+    .options = " arch profile out shared db jobs measure estimate compile-timeout force templates json ",
     .examples = "  autotune emit --spec matmul.yaml\n"
                 "  autotune emit --spec matmul.yaml --db orin.db --arch sm_87 --measure\n",
     .run = run_emit,
