@@ -138,7 +138,7 @@ const command tune_command = {
     .required = " spec ",
     .options =
         " arch profile out shared db device shard budget max-evals strategy seed jobs measure estimate timer timeout "
-        "compile-timeout force templates json ",
+        "objective compile-timeout force templates json ",
     .examples = "  autotune --spec matmul.yaml\n"
                 "  autotune --spec matmul.yaml --budget 10m --out include/matmul_tuned.h\n"
                 "  autotune --spec matmul.yaml --arch sm_87 --profile orin-nano\n"
