@@ -4,6 +4,7 @@
 #include "tuner/commands/commands.h"
 #include "tuner/crew.h"
 #include "tuner/output.h"
+#include "tuner/store/rooflines.h"
 #include "tuner/summary.h"
 #include "tuner/tune.h"
 
@@ -37,6 +38,18 @@ static outcome check_outputs(session *run) {
     return output_check(run->given, run->given->json);
 }
 
+/* Measures and stores the open GPU's ceilings, for the summary or for a report. A run that finds everything in the
+ * store launches nothing for a report's sake. `roof` gets only what the summary shows. */
+static outcome keep_ceilings(session *run, ceilings *roof) {
+    const device *gpu = &run->link.found.gpu;
+    bool lacks, is_shown = is_held_against_copy(run->job);
+    ceilings measured = {0};
+    TRY(store_lacks_ceilings(run->results, gpu, &lacks));
+    if (is_shown || (states_workload(run->job) && (lacks || run->evaluated))) TRY(ceilings_try(&run->link, &measured));
+    if (is_shown) *roof = measured;
+    return measured.copy_gb_s > 0 ? store_add_ceilings(run->results, gpu, &measured) : DONE;
+}
+
 /* `tuned` has the architectures that this run has measured. */
 static outcome publish(session *run, const arch_set *set, const arch_set *tuned) {
     selection chosen = {0};
@@ -45,7 +58,7 @@ static outcome publish(session *run, const arch_set *set, const arch_set *tuned)
         result = selection_add(&chosen, run, set->archs[i], has_arch(tuned, set->archs[i]));
     if (result == DONE) result = output_header(run, &chosen, header_path(run));
     ceilings roof = {0};
-    if (result == DONE && tuned->count && is_held_against_copy(run->job)) result = ceilings_try(&run->link, &roof);
+    if (result == DONE && tuned->count) result = keep_ceilings(run, &roof);
     if (result == DONE) result = summary_report(run, &chosen, roof.copy_gb_s > 0 ? &roof : NULL, header_path(run));
     selection_destroy(&chosen);
     return result;
@@ -69,28 +82,49 @@ static outcome tune(session *run) {
                    : complain(MISSING, "--measure needs an sm_%d GPU: %s", set.archs[0], run->link.found.detail);
     TRY(check_outputs(run));
     TRY(store_open(&run->results, given->db, tuned_arch != 0));
+    if (tuned_arch) TRY(store_add_workloads(run->results, run->job));
     if (tuned_arch) TRY(tune_on_gpu(run));
     else if (!given->estimate)
         say("There is no sm_%d GPU here, so shapes that the store has no measurement for are estimated.", set.archs[0]);
     return publish(run, &set, &(arch_set){{tuned_arch}, tuned_arch != 0});
 }
 
+static outcome find_member(session *run, const crew_member *member) {
+    gpu_close(&run->link);
+    TRY(gpu_find(&run->link, member->ordinal));
+    run->has_gpu = run->link.found.verdict == VERDICT_OK;
+    return run->has_gpu ? DONE : complain(MISSING, "%s", run->link.found.detail);
+}
+
+/* Leaves the store open. A connection must not cross the crew's forks, so the rooflines come after the tuning. */
+static outcome tune_and_keep_rooflines(session *run, const crew *gpus) {
+    TRY(crew_tune(gpus, run));
+    TRY(store_open(&run->results, run->given->db, false));
+    TRY(store_add_workloads(run->results, run->job));
+    for (size_t i = 0; i < gpus->count && states_workload(run->job); i++) {
+        bool lacks;
+        TRY(store_lacks_ceilings(run->results, &gpus->members[i].gpu, &lacks));
+        if (!lacks) continue;
+        TRY(find_member(run, &gpus->members[i]));
+        TRY(session_open_gpu(run));
+        TRY(keep_ceilings(run, &(ceilings){0}));
+    }
+    return DONE;
+}
+
 /* A shard knows only some of the shapes, so it leaves the header to `emit`. */
 static outcome tune_with_crew(session *run, const crew *gpus) {
-    if (run->given->part.count) return crew_tune(gpus, run);
+    if (run->given->part.count) return tune_and_keep_rooflines(run, gpus);
     arch_set set = asked_archs(run), tuned = {0};
     for (size_t i = 0; i < gpus->count; i++) {
         add_arch(&set, gpus->members[i].gpu.arch);
         add_arch(&tuned, gpus->members[i].gpu.arch);
     }
     TRY(check_outputs(run));
-    TRY(crew_tune(gpus, run));
-    TRY(store_open(&run->results, run->given->db, false));
+    TRY(tune_and_keep_rooflines(run, gpus));
     TRY(crew_check_winners(gpus, run));
-    TRY(gpu_find(&run->link, gpus->members[0].ordinal));
-    run->has_gpu = run->link.found.verdict == VERDICT_OK;
-    if (!run->has_gpu) return complain(MISSING, "%s", run->link.found.detail);
-    if (is_held_against_copy(run->job)) TRY(session_open_gpu(run));
+    TRY(find_member(run, &gpus->members[0]));
+    if (states_workload(run->job)) TRY(session_open_gpu(run));
     return publish(run, &set, &tuned);
 }
 

@@ -71,6 +71,13 @@ static int64_t add_rows(store *results, atrt_arena *arena, const char *table_nam
     return sqlite3_changes(results->db);
 }
 
+static void add_rooflines(store *results) {
+    sql_script(results, "INSERT INTO main.workloads SELECT * FROM input.workloads EXCEPT SELECT * FROM main.workloads;"
+                        "INSERT INTO main.ceilings SELECT d.id, copy_gb_s, fma_gflop_s, at FROM input.ceilings"
+                        " JOIN input.devices i ON i.id = device JOIN main.devices d ON d.label = i.label"
+                        " EXCEPT SELECT * FROM main.ceilings");
+}
+
 outcome store_merge(store *results, const char *path, merge_counts *added) {
     TRY(attach_copy(results, path));
     atrt_arena arena = {0};
@@ -79,6 +86,7 @@ outcome store_merge(store *results, const char *path, merge_counts *added) {
     added->trials = add_rows(results, &arena, "trials");
     added->promotions = add_rows(results, &arena, "promotions");
     add_rows(results, &arena, "searches");
+    add_rooflines(results);
     atrt_arena_free(&arena);
     TRY(sql_commit(results));
     sql_script(results, "DROP TABLE same; DETACH input");

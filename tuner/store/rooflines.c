@@ -1,0 +1,59 @@
+#include "tuner/store/rooflines.h"
+
+#include "gen/config.h"
+#include "tuner/store/records.h"
+
+#define WORKLOADS_OF_THE_SHAPE "workloads WHERE (spec, computes, shape) = (?1, ?2, ?3)"
+
+/* As "matmul dtype=f16 layout=nt", with the options that the spec sets; "" for an own kernel. */
+static void print_kernel(text *out, const spec *job) {
+    if (job->family) text_print(out, "%s", job->family);
+    for (const option *next = job->options; next < job->options + job->option_count; next++) {
+        if (next->is_default) continue;
+        text_print(out, " %s=", next->name);
+        value_print(out, job, next->value);
+    }
+}
+
+outcome store_add_workloads(store *results, const spec *job) {
+    static const char statement[] =
+        "INSERT INTO workloads (spec, computes, shape, kernel, plain, operations, bytes, at)"
+        " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, " NOW_BUT_AFTER(
+            WORKLOADS_OF_THE_SHAPE) " WHERE (?4, ?5, ?6, ?7) IS NOT"
+                                    " (SELECT kernel, plain, operations, bytes FROM " WORKLOADS_OF_THE_SHAPE
+                                    " ORDER BY " LATEST_WORKLOAD_FIRST ")";
+    const char *plain = job->plain.strategy && job->plain.strategy->name ? job->plain.strategy->name : "";
+    text kernel = {0};
+    print_kernel(&kernel, job);
+    sql_script(results, "BEGIN IMMEDIATE");
+    for (size_t i = 0; i < job->shape_count; i++) {
+        workload work = workload_of(job, job->shapes[i].dims);
+        text dims = {0};
+        shape_print(&dims, job, job->shapes[i].dims);
+        sql_run(results, sql_query(results, statement, "sssssdd", job->name, atrt_hash_print(job->computes).digits,
+                                   text_string(&dims), text_string(&kernel), plain, work.operations, work.bytes));
+        text_free(&dims);
+    }
+    text_free(&kernel);
+    return sql_commit(results);
+}
+
+outcome store_add_ceilings(store *results, const device *gpu, const ceilings *roof) {
+    static const char statement[] =
+        "INSERT INTO ceilings (device, copy_gb_s, fma_gflop_s, at) SELECT d.id, ?2, ?3,"
+        " " NOW_BUT_AFTER("ceilings WHERE device = d.id") " FROM devices d WHERE label = ?1";
+    text label = {0};
+    device_label(gpu, &label);
+    sql_run(results, sql_query(results, statement, "sdd", label.bytes, roof->copy_gb_s, roof->fma_gflop_s));
+    text_free(&label);
+    return sql_outcome(results);
+}
+
+outcome store_lacks_ceilings(store *results, const device *gpu, bool *lacks) {
+    static const char query[] = "SELECT 1 FROM devices WHERE label = ? AND id NOT IN (SELECT device FROM ceilings)";
+    text label = {0};
+    device_label(gpu, &label);
+    *lacks = sql_run(results, sql_query(results, query, "s", label.bytes)) != 0;
+    text_free(&label);
+    return sql_outcome(results);
+}
