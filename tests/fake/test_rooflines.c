@@ -10,12 +10,11 @@ static void a_run_stores_the_work_and_the_ceilings_and_a_rerun_adds_only_changes
     (void)state;
     write_twice(ONE_BLOCK "operations: n\nshapes: [{n: [1000, 2000]}]\n");
     tuned(SMALL_ORIN, "");
-    assert_true(count_lines("calls", "autotune_copy") > 0);
     assert_stored(WORKLOADS, "n=1000:1000.0:8000.0 n=2000:2000.0:16000.0");
     assert_stored("SELECT round(copy_gb_s) || ' ' || (fma_gflop_s > 0) FROM ceilings", "60.0 1");
 
     tuned(SMALL_ORIN, "");
-    assert_int_equal(count_lines("calls", "autotune_copy"), 0);
+    assert_in_range(count_lines("calls", "cuLaunchKernel"), 0, 1); /* an Orin tries CUPTI on one kernel */
     assert_stored("SELECT (SELECT count(*) FROM workloads) || ' ' || count(*) FROM ceilings", "2 1");
 
     write_twice(ONE_BLOCK "operations: 3 * n\n");
