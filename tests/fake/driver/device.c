@@ -1,9 +1,11 @@
 /* The GPU that is played, and its contexts. */
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "tests/fake/driver/inside.h"
 
-enum { MAX_DEVICES = 8, MAX_CONTEXTS = 32, STACK_DEPTH = 16 };
+enum { MAX_DEVICES = 8, MAX_CONTEXTS = 32, STACK_DEPTH = 16, IDLE_WATTS = 50, BUSY_WATTS = 200 };
 
 static context contexts[MAX_CONTEXTS]; /* the primary ones come first */
 static int primary_users[MAX_DEVICES];
@@ -24,7 +26,58 @@ board board_now(void) {
     return gpu;
 }
 
-static int device_count(void) { return (int)script_number("device", "count", 1); }
+/* The machine's number for a CUDA ordinal, or -1. The variable counts only on request, since a test machine with real
+ * GPUs may have set it for those. */
+static int gpu_of(int ordinal) {
+    const char *listed = script_setting("device", "masked") ? getenv("CUDA_VISIBLE_DEVICES") : NULL;
+    int count = (int)script_number("device", "count", 1), gpu = listed ? -1 : ordinal;
+    for (int place = 0; listed && place <= ordinal; place++) {
+        char *end;
+        gpu = (int)strtol(listed, &end, 10);
+        if (end == listed || gpu < 0 || gpu >= count) return -1;
+        listed = end + (*end == ',');
+    }
+    return gpu < count ? gpu : -1;
+}
+
+static int device_count(void) {
+    int count = 0;
+    while (gpu_of(count) >= 0) count++;
+    return count;
+}
+
+void fake_uuid(int gpu, unsigned char uuid[16]) {
+    for (int i = 0; i < 16; i++) uuid[i] = (unsigned char)(16 * gpu + i);
+}
+
+/* A lock of its own lets a sensor be read while a kernel runs. */
+static pthread_mutex_t meter_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct meter {
+    uint64_t until_ns;
+    double nanojoules, nanoseconds, watts;
+} meters[MAX_DEVICES];
+
+void power_note(const fake_activity *ran) {
+    const char *watts = script_effect("kernel", ran->name, ran->facts, "watts");
+    struct meter *own = &meters[(unsigned)gpu_of(context_now()->device) % MAX_DEVICES];
+    pthread_mutex_lock(&meter_lock);
+    double idle_ns = own->until_ns && ran->start > own->until_ns ? (double)(ran->start - own->until_ns) : 0,
+           busy_ns = (double)(ran->end - ran->start);
+    own->nanojoules += IDLE_WATTS * idle_ns + (watts ? strtod(watts, NULL) : BUSY_WATTS) * busy_ns;
+    own->nanoseconds += idle_ns + busy_ns;
+    own->until_ns = ran->end;
+    pthread_mutex_unlock(&meter_lock);
+}
+
+double fake_watts(int gpu) {
+    struct meter *own = &meters[gpu % MAX_DEVICES];
+    pthread_mutex_lock(&meter_lock);
+    if (own->nanoseconds > 0) own->watts = own->nanojoules / own->nanoseconds;
+    own->nanojoules = own->nanoseconds = 0;
+    double watts = own->watts > 0 ? own->watts : IDLE_WATTS;
+    pthread_mutex_unlock(&meter_lock);
+    return watts;
+}
 
 static int device_check(int device) {
     return device >= 0 && device < device_count() && device < MAX_DEVICES ? 0 : INVALID_DEVICE;
@@ -61,7 +114,7 @@ int cuDeviceGetName(char *name, int length, int device) {
 
 int cuDeviceGetUuid_v2(unsigned char uuid[16], int device) {
     ENTER;
-    for (int i = 0; i < 16; i++) uuid[i] = (unsigned char)(16 * device + i);
+    fake_uuid(gpu_of(device), uuid);
     return device_check(device);
 }
 

@@ -29,6 +29,11 @@ typedef struct fake_activity {
 /* There is one observer. False when it replaces another. */
 bool fake_observe(void (*observer)(const fake_activity *ran));
 
+/* The UUID and the power of a GPU, counted as the machine does and not as CUDA_VISIBLE_DEVICES. The power is the mean
+ * over the simulated time since the last call, or the same as then if there was none. */
+void fake_uuid(int gpu, unsigned char uuid[16]);
+double fake_watts(int gpu);
+
 /* Launches a library's kernel, which belongs to no module. */
 int fake_launch(const char *name, const uint64_t *params, int count, void *stream);
 

@@ -61,6 +61,7 @@ typedef struct context {
 board board_now(void);
 context *context_now(void);
 int context_check(void);
+void power_note(const fake_activity *ran);
 
 /* memory.c */
 uint64_t memory_take(size_t bytes);

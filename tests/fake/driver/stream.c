@@ -102,6 +102,7 @@ static void run(const work *item) {
                                                                              : kernel_run(item);
     fake_activity ran = {item->kind, clock_ns, 0, ++last_order, item->name, item->facts};
     ran.end = clock_ns += (uint64_t)llround(1000 * us * clock_slowdown());
+    power_note(&ran);
     if (observe) observe(&ran);
 }
 
