@@ -10,6 +10,7 @@
 
 #include "gen/header.h"
 #include "runtime/file.h"
+#include "tuner/shared_library.h"
 
 enum { LARGEST_OUTPUT = 1 << 30 };
 
@@ -19,7 +20,7 @@ static bool is_same_file(const char *path, const char *other) {
                      (stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino));
 }
 
-outcome output_check(const settings *given, const char *path) {
+static outcome check_place(const settings *given, const char *path) {
     if (!path || strcmp(path, "-") == 0) return DONE;
     if (is_same_file(path, given->spec) || is_same_file(path, given->db))
         return complain(BAD_INPUT, "writing %s would overwrite the %s", path,
@@ -35,6 +36,27 @@ outcome output_check(const settings *given, const char *path) {
                          : complain(FAILED, "cannot write %s: %s", path, strerror(errno));
     atrt_arena_free(&arena);
     return result;
+}
+
+/* Neither file need exist yet, though their folders must. */
+static bool is_same_place(const char *path, const char *other) {
+    atrt_arena arena = {0};
+    bool same =
+        is_same_file(path, other) || (strcmp(basename(path), basename(other)) == 0 &&
+                                      is_same_file(path_beside(&arena, path, "."), path_beside(&arena, other, ".")));
+    atrt_arena_free(&arena);
+    return same;
+}
+
+outcome output_check(const settings *given, const char *path) {
+    TRY(check_place(given, path));
+    if (!path || !given->shared) return DONE;
+    if (strcmp(given->shared, "-") == 0) return complain(BAD_INPUT, "--shared needs the name of a file, not '-'");
+    TRY(check_place(given, given->shared));
+    bool is_header = path != given->json;
+    if (is_same_place(path, given->shared))
+        return complain(BAD_INPUT, "writing %s would overwrite the %s", given->shared, is_header ? "header" : "JSON");
+    return is_header ? shared_library_check() : DONE;
 }
 
 static char *read_regular(const char *path, size_t *size) {
@@ -89,19 +111,33 @@ static void render_header(text *out, const spec *job, const selection *chosen) {
     atrt_arena_free(&arena);
 }
 
+static outcome write_and_say(const char *path, const text *contents) {
+    bool changed;
+    TRY(output_write(path, contents, &changed));
+    say(changed ? "Wrote %s." : "%s is up to date.", path);
+    return DONE;
+}
+
+static outcome write_library(const session *run, const text *header) {
+    text library = {0};
+    outcome result = shared_library_build(run->job->name, header, &library);
+    if (result == DONE) result = write_and_say(run->given->shared, &library);
+    text_free(&library);
+    return result;
+}
+
 outcome output_header(const session *run, const selection *chosen, const char *path) {
     text header = {0};
     render_header(&header, run->job, chosen);
     size_t size;
     char *old = run->given->force ? NULL : read_regular(path, &size);
-    bool changed = false;
     outcome result = old && header_displaces_measurement(old, header.bytes)
                          ? complain(BAD_INPUT,
                                     "%s holds measurements that this run would replace with estimates; name another "
                                     "--out, use the --db that has them, or pass --force",
                                     path)
-                         : output_write(path, &header, &changed);
-    if (result == DONE) say(changed ? "Wrote %s." : "%s is up to date.", path);
+                         : write_and_say(path, &header);
+    if (result == DONE && run->given->shared) result = write_library(run, &header);
     free(old);
     text_free(&header);
     return result;
