@@ -6,6 +6,7 @@
 
 #include "gen/config.h"
 #include "gen/identity.h"
+#include "tuner/energy.h"
 #include "tuner/problem.h"
 
 enum { SHORTEST_LIMIT_S = 2, UNKNOWN_LIMIT_S = 60, FAILURES_TOLD = 12 };
@@ -19,6 +20,7 @@ void contest_create(contest *held, session *run, space *built, const int64_t *di
                       .dims = dims,
                       .shape_text = text_release(&label),
                       .best = NO_POINT,
+                      .joules_per_us = 1,
                       .limit_s = run->given->timeout_s > 0 ? run->given->timeout_s : UNKNOWN_LIMIT_S};
     held->count = space_rank(built, dims, &held->points);
     held->standings = allocate(held->count, sizeof *held->standings);
@@ -49,15 +51,26 @@ static void scale_limit(contest *held, double time_us, double factor) {
     if (held->run->given->timeout_s == 0) held->limit_s = fmax(SHORTEST_LIMIT_S, factor * time_us / 1e6);
 }
 
-void contest_note(contest *held, size_t entrant, verdict result, double time_us) {
+double contest_score(const contest *held, size_t entrant) {
+    const standing *own = &held->standings[entrant];
+    if (!held->run->given->least_energy) return own->time_us;
+    return own->joules > 0 ? own->joules : own->time_us * held->joules_per_us;
+}
+
+void contest_note(contest *held, size_t entrant, verdict result, double time_us, double joules) {
     standing *own = &held->standings[entrant];
     held->known += !own->known;
     own->known = true;
     own->verdict = result;
     own->time_us = result == VERDICT_OK ? time_us : 0;
+    own->joules = result == VERDICT_OK ? joules : 0;
     if (result == VERDICT_OK && (entrant == 0 || held->best == NO_POINT)) scale_limit(held, time_us, 100);
-    if (result == VERDICT_OK && (held->best == NO_POINT || time_us < held->standings[held->best].time_us))
+    if (result != VERDICT_OK) return;
+    const standing *best = held->best == NO_POINT ? NULL : &held->standings[held->best];
+    bool is_first_metered = joules > 0 && best && best->joules == 0;
+    if (!best || is_first_metered || contest_score(held, entrant) < contest_score(held, held->best))
         held->best = entrant;
+    if (held->best == entrant && joules > 0) held->joules_per_us = joules / time_us;
 }
 
 outcome contest_record(contest *held, size_t entrant, const reply *answer, resources used) {
@@ -67,7 +80,7 @@ outcome contest_record(contest *held, size_t entrant, const reply *answer, resou
     else run->evaluated++;
     run->verdicts[answer->verdict]++;
     own->from_this_run = true;
-    contest_note(held, entrant, answer->verdict, answer->time_us);
+    contest_note(held, entrant, answer->verdict, answer->time_us, answer->joules);
 
     config chosen = contest_config(held, entrant);
     text label = {0};
@@ -86,7 +99,8 @@ outcome contest_record(contest *held, size_t entrant, const reply *answer, resou
                                                                : 0,
                    answer->samples,
                    used,
-                   answer->detail};
+                   answer->detail,
+                   own->joules};
     outcome result = store_add_trial(run->results, held->conditions_id, &ended);
     text_free(&label);
     return result;
@@ -102,6 +116,12 @@ outcome contest_ask(contest *held, request_kind kind, problem_slot slot, const v
     message asked = request_start((request){.kind = kind, .slot = slot, .limit_s = held->limit_s, .best_us = best_us});
     kernel_put(&asked, held->run->job, &held->built->gpu, code);
     return gpu_ask(&held->run->link, &asked, answer);
+}
+
+outcome contest_try(contest *held, const variant *code, reply *answer) {
+    TRY(contest_ask(held, ASK_TRIAL, SLOT_TUNED, code, answer));
+    return answer->verdict == VERDICT_OK && held->run->given->least_energy ? energy_add_to_trial(held, code, answer)
+                                                                           : DONE;
 }
 
 /* Known before anything is compiled. An integrated GPU's free memory leaves out the page cache, which the system gives

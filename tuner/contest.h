@@ -8,7 +8,7 @@
 typedef struct standing {
     bool known, from_this_run;
     verdict verdict;
-    double time_us;
+    double time_us, joules;
 } standing;
 
 /* An entrant is an index into `points`, and is what the search calls a point. Entrant 0 is the default. */
@@ -26,6 +26,7 @@ typedef struct contest {
     size_t known, best;    /* `best` is NO_POINT while nothing has passed */
     double limit_s;        /* for one run of a candidate */
     double deadline;       /* of the search; 0 without a budget */
+    double joules_per_us;  /* of the best, under the energy objective */
 } contest;
 
 /* contest.c */
@@ -33,13 +34,18 @@ void contest_create(contest *held, session *run, space *built, const int64_t *di
 void contest_destroy(contest *held);
 config contest_config(const contest *held, size_t entrant);
 size_t contest_entrant(const contest *held, const config *chosen);
-void contest_note(contest *held, size_t entrant, verdict result, double time_us);
+void contest_note(contest *held, size_t entrant, verdict result, double time_us, double joules);
+/* What the objective wants least of; 0 for an entrant that has not passed. Where joules were not worth measuring, it
+ * supposes the best one's power, which serves to rank and is never stored or shown. */
+double contest_score(const contest *held, size_t entrant);
 /* Notes a trial of this run, stores it, and tells of a failure. */
 outcome contest_record(contest *held, size_t entrant, const reply *answer, resources used);
 /* Whether a stored trial ran out of time under a shorter limit than is given now. */
 bool trial_gets_longer(const settings *given, const trial *stored);
 /* Sends a kernel to be checked or timed. */
 outcome contest_ask(contest *held, request_kind kind, problem_slot slot, const variant *code, reply *answer);
+/* Checks a candidate, and measures what the objective needs. */
+outcome contest_try(contest *held, const variant *code, reply *answer);
 /* Sets the tuned shape up in the worker. *fits is false, after a warning, when the GPU has no room for it. */
 outcome contest_set_problem(contest *held, bool *fits);
 

@@ -1,11 +1,11 @@
-/* The final: the fastest of the search, the default and the previous winner are checked on awkward shapes, and then
+/* The final: the best of the search, the default and the previous winner are checked on awkward shapes, and then
  * timed interleaved with the plain kernel and the baseline. Only these times are reported. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gen/config.h"
-#include "tuner/contest.h"
+#include "tuner/energy.h"
 #include "tuner/problem.h"
 
 enum { CONTENDERS = 6, MOST_REJECTED = 12 };
@@ -30,12 +30,13 @@ static bool is_listed(const lineup *field, size_t entrant) {
     return false;
 }
 
-static size_t fastest_unlisted(const lineup *field) {
-    const standing *standings = field->held->standings;
+static size_t best_unlisted(const lineup *field) {
+    const contest *held = field->held;
     size_t best = NO_POINT;
-    for (size_t entrant = 0; entrant < field->held->count; entrant++)
-        if (standings[entrant].time_us > 0 &&
-            (best == NO_POINT || standings[entrant].time_us < standings[best].time_us) && !is_listed(field, entrant))
+    for (size_t entrant = 0; entrant < held->count; entrant++)
+        if (contest_score(held, entrant) > 0 &&
+            (best == NO_POINT || contest_score(held, entrant) < contest_score(held, best)) &&
+            !is_listed(field, entrant))
             best = entrant;
     return best;
 }
@@ -62,9 +63,9 @@ static outcome enter(lineup *field, size_t entrant) {
 static outcome gather(lineup *field, const char *previous_config) {
     contest *held = field->held;
     for (double bar = 0; field->sound < CONTENDERS && field->count - field->sound < MOST_REJECTED;) {
-        size_t next = fastest_unlisted(field);
-        if (next == NO_POINT || (field->sound && held->standings[next].time_us > bar)) break;
-        if (!field->sound) bar = within_reach * held->standings[next].time_us;
+        size_t next = best_unlisted(field);
+        if (next == NO_POINT || (field->sound && contest_score(held, next) > bar)) break;
+        if (!field->sound) bar = within_reach * contest_score(held, next);
         TRY(enter(field, next));
     }
     config previous;
@@ -149,7 +150,7 @@ static outcome drop_unreliable(lineup *field, bool *dropped) {
     *dropped = false;
     for (finalist *next = field->all; next < field->all + field->count; next++) {
         if (!next->code.cubin) continue;
-        TRY(contest_ask(field->held, ASK_TRIAL, SLOT_TUNED, &next->code, &next->failure));
+        TRY(contest_try(field->held, &next->code, &next->failure));
         if (next->failure.verdict == VERDICT_OK || next->failure.verdict >= (verdict)STORED_VERDICTS) continue;
         TRY(contest_record(field->held, next->entrant, &next->failure, next->code.used));
         variant_destroy(&next->code);
@@ -169,8 +170,11 @@ static outcome pick_winner(lineup *field, finalist **winner, promotion *won) {
         kernels[count++] = &field->all[i].code;
     }
     if (count == 0) return DONE;
-    reply answer;
+    bool least_energy = field->held->run->given->least_energy;
+    reply answer, metered = {0};
     TRY(contest_compare(field->held, kernels, count, &answer, won));
+    if (answer.verdict == VERDICT_OK && least_energy) TRY(energy_compare(field->held, kernels, count, &metered));
+    if (metered.verdict != VERDICT_OK) answer = metered;
     if (answer.verdict != VERDICT_OK) {
         bool dropped;
         TRY(drop_unreliable(field, &dropped));
@@ -178,9 +182,11 @@ static outcome pick_winner(lineup *field, finalist **winner, promotion *won) {
                        : complain(FAILED, "a finalist for %s passes alone and fails in the final: %s",
                                   field->held->shape_text, answer.detail);
     }
+    const double *scores = least_energy ? metered.finalist_joules : answer.finalist_us;
     size_t best = 0;
     for (size_t i = 1; i < count; i++)
-        if (answer.finalist_us[i] < answer.finalist_us[best]) best = i;
+        if (scores[i] < scores[best]) best = i;
+    won->joules = metered.finalist_joules[best];
     *winner = running[best];
     won->chosen.time_us = answer.finalist_us[best];
     return DONE;

@@ -45,8 +45,9 @@ static void explain_death(int signal, const request *head, reply *answer) {
 static outcome exchange(gpu_link *link, const message *asked, reply *answer) {
     request head = request_of(asked);
     if (!link->process.pid) TRY(child_start(&link->process, WORKER_ROLE, NULL));
-    bool pause = link->compilers && link->found.gpu.integrated &&
-                 (head.kind == ASK_TRIAL || head.kind == ASK_FINAL || head.kind == ASK_CEILINGS);
+    bool pause =
+        link->compilers && link->found.gpu.integrated &&
+        (head.kind == ASK_TRIAL || head.kind == ASK_FINAL || head.kind == ASK_CEILINGS || head.kind == ASK_ENERGY);
     if (pause) pool_pause(link->compilers);
     bool sent = message_send(link->process.socket, asked), readable = !link->compilers;
     outcome result = DONE;
@@ -70,6 +71,18 @@ static outcome exchange_once(gpu_link *link, message asked, reply *answer) {
 outcome gpu_find(gpu_link *link, int ordinal) {
     *link = (gpu_link){.ordinal = ordinal};
     return exchange_once(link, request_start((request){.kind = ASK_DEVICE, .device = ordinal}), &link->found);
+}
+
+outcome gpu_find_sensor(gpu_link *link, bool is_brief) {
+    if (link->has_sought_sensor) return DONE;
+    link->has_sought_sensor = true;
+    reply answer;
+    TRY(exchange_once(link, request_start((request){.kind = ASK_SENSOR, .device = link->ordinal, .is_brief = is_brief}),
+                      &answer));
+    memcpy(link->sensor, answer.sensor, sizeof link->sensor);
+    snprintf(link->why_no_sensor, sizeof link->why_no_sensor, "%s%.400s", link->has_died ? "while starting NVML, " : "",
+             answer.detail);
+    return DONE;
 }
 
 static outcome open_worker(gpu_link *link, timer_kind timer, reply *answer) {

@@ -15,6 +15,9 @@ typedef struct gpu_link {
     timer_kind timer;
     char why_events[sizeof((reply *)0)->detail]; /* "" when CUPTI times, or events were asked for */
 
+    bool has_sought_sensor, has_sensor_failed;
+    char sensor[SENSOR_NAME_BYTES], why_no_sensor[sizeof((reply *)0)->detail];
+
     child process;
     pool *compilers;
     const template_path *templates;
@@ -30,6 +33,10 @@ outcome gpu_find(gpu_link *link, int ordinal);
 
 /* Makes the context and settles the timer. The pool keeps compiling while the worker is waited for. */
 outcome gpu_open(gpu_link *link, pool *compilers, const template_path *templates, timer_kind wanted);
+
+/* Sets `sensor`, or `why_no_sensor`, on the first call. One that crashes counts as none, and with `is_brief` so does
+ * one that is slow to start. */
+outcome gpu_find_sensor(gpu_link *link, bool is_brief);
 
 /* Sends a request, whose first part is a `request`, and frees it. A failure of the surroundings is retried, and is
  * the verdict only when it lasts. */

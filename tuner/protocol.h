@@ -6,10 +6,14 @@
 #include "gen/spec.h"
 #include "tuner/explain/metrics.h"
 
-enum { MAX_FINALISTS = 12, MAX_BASELINES = 8 };
+enum { MAX_FINALISTS = 12, MAX_BASELINES = 8, UUID_BYTES = 48, SENSOR_NAME_BYTES = 96 };
+
+/* How long a sensor may keep a run waiting that could do without it. */
+enum { BRIEF_SENSOR_LIMIT_S = 2 };
 
 typedef enum request_kind {
     ASK_DEVICE,   /* needs no context */
+    ASK_SENSOR,   /* finds the energy sensor; needs no context */
     ASK_OPEN,     /* makes the context and picks the timer */
     ASK_HARNESS,  /* the cubin of common/harness.cu */
     ASK_CEILINGS, /* copy bandwidth and multiply-add rate */
@@ -18,6 +22,7 @@ typedef enum request_kind {
     ASK_TRIAL,    /* a kernel, to check and then time */
     ASK_FINAL,    /* the baseline's name, the family's options, and `count` kernels, to time interleaved */
     ASK_COUNTERS, /* a kernel, to check and then run under the range profiler */
+    ASK_ENERGY,   /* `count` verified kernels, to run under the sensor in turn, `rounds` times */
     ASK_COUNT
 } request_kind;
 
@@ -31,7 +36,8 @@ typedef struct request {
     int device;
     timer_kind timer;
     problem_slot slot;
-    size_t count;
+    size_t count, rounds;
+    bool is_brief;  /* about 0.3 s a round, rather than a precise figure */
     double limit_s; /* for one run of a kernel; past it, the worker dies of SIGALRM */
     double best_us;
 } request;
@@ -87,14 +93,16 @@ typedef struct reply {
     char detail[512];
 
     device gpu;
+    char uuid[UUID_BYTES], sensor[SENSOR_NAME_BYTES]; /* each "" when there is none */
     int device_count, driver_version;
     size_t memory_bytes, free_bytes;
     timer_kind timer; /* with `detail` saying why it is not CUPTI */
     double copy_gb_s, fma_gflop_s;
 
-    double time_us, noise;
+    double time_us, noise, joules;
     size_t samples;
-    double finalist_us[MAX_FINALISTS], finalist_noise[MAX_FINALISTS];
+    double finalist_us[MAX_FINALISTS], finalist_joules[MAX_FINALISTS];
+    double finalist_noise[MAX_FINALISTS];       /* of whichever was asked for */
     double baseline_first_us, baseline_best_us; /* 0 without a baseline, with `detail` saying why */
     counters counted;
 } reply;

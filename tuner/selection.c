@@ -13,7 +13,7 @@ const promotion *selection_winner(const device_selection *of, const int64_t *dim
 static outcome load_promotions(device_selection *of, const session *run, const int64_t *dims) {
     promotion found[2];
     size_t count;
-    TRY(store_promotions(run->results, run->job, &of->gpu, dims, found, &count));
+    TRY(store_promotions_for(run->results, run->given->least_energy, run->job, &of->gpu, dims, found, &count));
     for (size_t i = 0; i < count; i++) *APPEND(of->promotions, of->count) = found[i];
     return DONE;
 }
@@ -28,7 +28,15 @@ static outcome complete(device_selection *of, session *run, bool may_estimate) {
     TRY(session_build_space(run, &of->gpu, &built));
     of->total = built.total;
     of->valid = built.valid;
-    outcome result = may_estimate ? selection_estimate(of, run, &built) : DONE;
+    bool lacks_winner = false;
+    for (size_t i = 0; i < run->job->shape_count; i++) lacks_winner |= !selection_winner(of, run->job->shapes[i].dims);
+    outcome result =
+        !may_estimate ? DONE
+        : lacks_winner && run->given->least_energy
+            ? complain(MISSING,
+                       "--objective energy needs an sm_%d GPU with an energy sensor: energy is never estimated",
+                       of->gpu.arch)
+            : selection_estimate(of, run, &built);
     space_destroy(&built);
     return result;
 }

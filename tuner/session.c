@@ -6,6 +6,7 @@
 #include "gen/support.h"
 #include "runtime/library.h"
 #include "tuner/clock.h"
+#include "tuner/energy.h"
 #include "tuner/problem.h"
 
 enum { JETPACK_6_CUDA = 12, REFERENCE_ATTEMPTS = 32, REFERENCE_LIMIT_S = 600 };
@@ -30,8 +31,8 @@ outcome with_session(const settings *given, outcome (*work)(session *run)) {
 outcome session_find_gpu(session *run, bool required) {
     TRY(gpu_find(&run->link, run->given->device));
     run->has_gpu = run->link.found.verdict == VERDICT_OK;
-    return run->has_gpu || !(required || run->given->has_device) ? DONE
-                                                                 : complain(MISSING, "%s", run->link.found.detail);
+    required |= run->given->has_device || run->given->least_energy;
+    return run->has_gpu || !required ? DONE : complain(MISSING, "%s", run->link.found.detail);
 }
 
 device session_device(const session *run, int arch) {
@@ -60,6 +61,7 @@ outcome session_need_compiler(session *run, int arch) {
 }
 
 outcome session_open_gpu(session *run) {
+    if (run->given->least_energy) TRY(energy_require_sensor(&run->link));
     TRY(session_need_compiler(run, run->link.found.gpu.arch));
     return gpu_open(&run->link, run->compilers, &run->given->templates, run->given->timer);
 }

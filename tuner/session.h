@@ -23,7 +23,7 @@ typedef struct session {
 /* Loads the spec, and runs `work` on a session that is closed afterwards. */
 outcome with_session(const settings *given, outcome (*work)(session *run));
 
-/* Sets has_gpu. With `required`, finding none is a failure. */
+/* Sets has_gpu. With `required`, --device or the energy objective, finding none is a failure. */
 outcome session_find_gpu(session *run, bool required);
 
 /* The GPU if it has that architecture, else the --profile board, else a typical one. */
@@ -33,7 +33,7 @@ device session_device(const session *run, int arch);
  * the GPU's own driver, or JetPack 6's when estimating for a Jetson. */
 outcome session_need_compiler(session *run, int arch);
 
-/* Opens the compiler and the GPU's context. */
+/* Opens the compiler and the GPU's context, and for the energy objective its sensor. */
 outcome session_open_gpu(session *run);
 
 outcome session_build_space(const session *run, const device *gpu, space *built);

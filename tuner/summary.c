@@ -6,6 +6,7 @@
 
 #include "gen/config.h"
 #include "tuner/clock.h"
+#include "tuner/energy.h"
 #include "tuner/grid.h"
 #include "tuner/output.h"
 
@@ -43,6 +44,20 @@ static const char *timer_of(const device_selection *of) {
     return NULL;
 }
 
+/* Columns that only some tables have. */
+typedef struct extras {
+    bool joules, objective;
+} extras;
+
+static extras extras_of(const device_selection *of) {
+    extras shown = {0};
+    for (size_t i = 0; i < of->count; i++) {
+        shown.joules |= of->promotions[i].joules > 0;
+        shown.objective |= of->promotions[i].least_energy;
+    }
+    return shown;
+}
+
 static void print_heading(const spec *job, const device_selection *of) {
     text label = {0};
     device_label(&of->gpu, &label);
@@ -56,9 +71,10 @@ static void print_heading(const spec *job, const device_selection *of) {
     text_free(&label);
 }
 
-static void add_titles(grid *cells, const spec *job, bool timed, const ceilings *roof) {
+static void add_titles(grid *cells, const spec *job, bool timed, extras shown, const ceilings *roof) {
     grid_left(cells, "shape");
     grid_right(cells, "time");
+    if (shown.joules) grid_right(cells, "energy");
     if (timed && job->operations.expr) grid_right(cells, "TFLOP/s");
     if (timed && shows_bytes(job)) grid_right(cells, "GB/s");
     if (timed && roof && is_held_against_copy(job)) grid_right(cells, "of copy");
@@ -70,6 +86,7 @@ static void add_titles(grid *cells, const spec *job, bool timed, const ceilings 
         grid_right(cells, "vs its best");
     }
     if (timed && roof && shows_roofline(job)) grid_right(cells, "of roofline");
+    if (shown.objective) grid_left(cells, "least");
     grid_left(cells, "winner");
     grid_end_row(cells);
 }
@@ -93,7 +110,8 @@ static void print_table(const spec *job, const device_selection *of, const ceili
     bool timed = timer_of(of) != NULL;
     double log_sum = 0, compared = 0;
     print_heading(job, of);
-    add_titles(&cells, job, timed, roof);
+    extras shown = extras_of(of);
+    add_titles(&cells, job, timed, shown, roof);
     for (const promotion *winner = of->promotions; winner < of->promotions + of->count; winner++) {
         if (winner->chosen.purpose != PURPOSE_WINNER) continue;
         rates got = rates_of(job, winner, roof);
@@ -103,7 +121,9 @@ static void print_table(const spec *job, const device_selection *of, const ceili
         text_free(&label);
         if (winner->chosen.origin == ORIGIN_ESTIMATED) grid_right(&cells, "estimated");
         else grid_figure(&cells, winner->chosen.time_us, 2, " us");
+        if (shown.joules) grid_right(&cells, "%s", energy_print(winner->joules).letters);
         if (timed) add_figures(&cells, job, winner, &got, roof);
+        if (shown.objective) grid_left(&cells, "%s", objective_name(winner->least_energy));
         grid_left(&cells, "%s", winner->chosen.code.config);
         grid_end_row(&cells);
         log_sum += got.over_baseline > 0 ? log(got.over_baseline) : 0;
@@ -130,6 +150,8 @@ static void add_shape(json *to, const spec *job, const promotion *winner, const 
     json_bool(to, "verified", chosen->origin == ORIGIN_VERIFIED);
     json_bool(to, "serves_other_shapes", !chosen->only_its_shape);
     json_figure(to, "time_us", chosen->time_us);
+    json_figure(to, "joules", winner->joules);
+    json_string(to, "objective", objective_name(winner->least_energy));
     json_figure(to, "tflop_s", got.tflop_s);
     json_figure(to, "gb_s", got.gb_s);
     if (roof) json_figure(to, "copy_share", got.copy_share);
@@ -195,11 +217,14 @@ outcome summary_report(const session *run, const selection *chosen, const ceilin
     for (size_t i = 0; i < chosen->count && wants_table(run->given); i++) {
         if (i) printf("\n");
         print_table(job, &chosen->devices[i], i == chosen->lead ? roof : NULL);
+        if (i == chosen->lead && *run->link.sensor && extras_of(&chosen->devices[i]).joules)
+            printf("Energy is for one of many calls back to back, by %s.\n", run->link.sensor);
     }
     json document = {0};
     json_open(&document, NULL, '{');
     json_string(&document, "name", job->name);
     add_device(&document, job, &chosen->devices[chosen->lead], roof);
+    json_string(&document, "energy_sensor", *run->link.sensor ? run->link.sensor : NULL);
     json_number(&document, "compiled", run->compilers ? (double)pool_compiled(run->compilers) : 0);
     json_number(&document, "evaluated", (double)run->evaluated);
     json_open(&document, "statuses", '{');

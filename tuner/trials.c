@@ -5,6 +5,7 @@
 
 #include "gen/config.h"
 #include "tuner/clock.h"
+#include "tuner/energy.h"
 #include "tuner/guide.h"
 
 enum { MOST_UNLUCKY_IN_A_ROW = 3, SPARE_COMPILATIONS = 2 };
@@ -24,6 +25,17 @@ typedef struct searcher {
     double started;
 } searcher;
 
+/* The search keeps the first result that it hears of a point. The guide's is a time, which it grows a sample by. */
+static void observe(const searcher *s, size_t entrant) {
+    search_observe(s->state, entrant, contest_score(s->held, entrant));
+    guide_observe(s->guide, entrant);
+}
+
+static bool lacks_joules(const contest *held, size_t entrant) {
+    const standing *own = &held->standings[entrant];
+    return held->run->given->least_energy && own->time_us > 0 && own->joules == 0;
+}
+
 static void take_up(void *context, const trial *stored) {
     searcher *s = context;
     contest *held = s->held;
@@ -35,8 +47,8 @@ static void take_up(void *context, const trial *stored) {
     size_t entrant = guide_entrant(s->guide, &chosen);
     bool gets_longer = trial_gets_longer(held->run->given, stored);
     if (entrant == NO_POINT || gets_longer || (stored->verdict == VERDICT_OK && !(stored->time_us > 0))) return;
-    contest_note(held, entrant, stored->verdict, stored->time_us);
-    guide_observe(s->guide, entrant);
+    contest_note(held, entrant, stored->verdict, stored->time_us, stored->joules);
+    if (!lacks_joules(held, entrant)) observe(s, entrant);
 }
 
 static bool has_budget(const settings *given) { return given->budget_s > 0 || given->max_evals > 0; }
@@ -85,7 +97,7 @@ static outcome evaluate(searcher *s, proposal ready) {
     diagnostic why;
     reply answer = {0};
     TRY(session_collect(held->run, ready.job, &chosen, &held->built->gpu, &code, &why));
-    outcome result = code.cubin ? contest_ask(held, ASK_TRIAL, SLOT_TUNED, &code, &answer) : DONE;
+    outcome result = code.cubin ? contest_try(held, &code, &answer) : DONE;
     if (!code.cubin) reply_fail(&answer, VERDICT_COMPILE_ERROR, "%s", why.message);
     resources used = code.used;
     variant_destroy(&code);
@@ -96,11 +108,11 @@ static outcome evaluate(searcher *s, proposal ready) {
         result = contest_record(held, ready.entrant, &answer, used);
     } else if (++s->unlucky < MOST_UNLUCKY_IN_A_ROW) {
         warn("a candidate for %s is left unmeasured: %s", held->shape_text, answer.detail);
-        contest_note(held, ready.entrant, answer.verdict, 0);
+        contest_note(held, ready.entrant, answer.verdict, 0, 0);
     } else {
         result = complain(FAILED, "the GPU keeps failing: %s", answer.detail);
     }
-    guide_observe(s->guide, ready.entrant);
+    observe(s, ready.entrant);
     return result;
 }
 
@@ -110,7 +122,9 @@ static void report_progress(const searcher *s) {
     text best = {0};
     if (held->best != NO_POINT) {
         config chosen = contest_config(held, held->best);
-        text_print(&best, ", best %.2f us: ", held->standings[held->best].time_us);
+        const standing *own = &held->standings[held->best];
+        if (own->joules > 0) text_print(&best, ", best %s: ", energy_print(own->joules).letters);
+        else text_print(&best, ", best %.2f us: ", own->time_us);
         config_print(&best, run->job, &chosen);
     }
     /* Later shapes are taken to need as long as this one. */
@@ -148,6 +162,9 @@ outcome contest_search(contest *held, search_record *ended) {
     s.window = allocate(s.capacity, sizeof *s.window);
 
     outcome result = store_each_trial(run->results, held->conditions_id, take_up, &s);
+    /* These are scored by the best one's power, which is known only now. */
+    for (size_t entrant = 0; entrant < held->count; entrant++)
+        if (lacks_joules(held, entrant)) observe(&s, entrant);
     if (result == DONE && ended->end == END_NONE) result = add_hints(held, s.guide, s.state);
     if (result == DONE && ended->end == END_NONE) {
         result = run_trials(&s, &ended->end);

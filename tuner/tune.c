@@ -8,6 +8,7 @@
 #include "gen/identity.h"
 #include "gen/support.h"
 #include "tuner/clock.h"
+#include "tuner/energy.h"
 #include "tuner/problem.h"
 #include "tuner/tuning.h"
 
@@ -25,16 +26,23 @@ outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *ent
                         run->nvrtc.release,
                         timer_name(run->link.timer),
                         run->link.found.driver_version};
+    /* The general kernel is the same for both objectives. */
+    bool least_energy = dims && run->given->least_energy;
     text_print(&basis, "%s %s %s %s %d %d", entrants, atrt_hash_print(run->job->checked_by).digits, given.nvrtc,
                given.timer, given.driver, run->job->warm_cache);
     atrt_hash hash = atrt_hash_start();
     atrt_hash_string(&hash, basis.bytes);
     *book = (ledger){.basis = atrt_hash_print(hash)};
-    outcome result = store_conditions(run->results, &given, &book->conditions_id);
+    outcome result = store_conditions_for(run->results, least_energy, &given, &book->conditions_id);
     text_free(&shape_text);
     text_free(&basis);
     TRY(result);
-    TRY(store_promotions(run->results, run->job, &t->built.gpu, dims, book->stored, &book->stored_count));
+    TRY(store_promotions_for(run->results, least_energy, run->job, &t->built.gpu, dims, book->stored,
+                             &book->stored_count));
+    if (book->stored_count && book->stored[0].least_energy != least_energy) {
+        promotions_destroy(book->stored, book->stored_count);
+        book->stored_count = 0;
+    }
     book->is_current = book->stored_count && strcmp(book->stored[0].basis, book->basis.digits) == 0;
     return DONE;
 }
@@ -115,6 +123,7 @@ static outcome compete(tuning *t, contest *held, const ledger *book, search_reco
     size_t count;
     outcome result =
         contest_final(held, book->stored_count ? book->stored[0].chosen.code.config : NULL, winners, &count);
+    if (result == DONE && count) result = energy_add_to_winner(held, &winners[0]);
     t->final_s = now() - start;
     for (size_t i = 0; i < count; i++) snprintf(winners[i].basis, sizeof winners[i].basis, "%s", book->basis.digits);
     /* A candidate that the surroundings kept from being measured is still owed its trial. */
@@ -124,8 +133,9 @@ static outcome compete(tuning *t, contest *held, const ledger *book, search_reco
         result = store_promote(t->run->results, book->conditions_id, winners, count, t->space_id.digits,
                                reopened ? &ended : NULL);
     if (result == DONE)
-        say("[%zu/%zu] %s: %.2f us, after %zu of %zu configurations", held->shape_index + 1, t->run->job->shape_count,
-            held->shape_text, winners[0].chosen.time_us, held->known, held->count);
+        say("[%zu/%zu] %s: %s, after %zu of %zu configurations", held->shape_index + 1, t->run->job->shape_count,
+            held->shape_text, cost_print(winners[0].chosen.time_us, winners[0].joules).letters, held->known,
+            held->count);
     promotions_destroy(winners, count);
     return result;
 }

@@ -13,7 +13,7 @@ typedef struct tuning {
     double final_s; /* how long the last final took */
 } tuning;
 
-/* The conditions of a shape, and what the store has for it. */
+/* The conditions of a shape, and what the store has for it under the objective. */
 typedef struct ledger {
     int64_t conditions_id;
     atrt_hash_text basis;

@@ -14,10 +14,13 @@ $(FAKE)/lib/libcublasLt.so.12: tests/fake/toolkit/cublas.c $(FAKE)/libcuda.so.1
 	$(FAKE_LIBRARY)
 $(FAKE)/lib/libnvrtc.so.12: tests/fake/toolkit/nvrtc.c runtime/library.c $(FAKE_SCRIPT)
 	$(FAKE_LIBRARY)
+$(FAKE)/libnvidia-ml.so.1: tests/fake/toolkit/nvml.c $(FAKE)/libcuda.so.1
+	$(FAKE_LIBRARY)
 $(FAKE)/libhide.so: tests/fake/toolkit/hide.c
 	$(FAKE_LIBRARY)
 $(BUILD)/fake-gpu: tests/fake/fake-gpu.sh $(FAKE)/libhide.so $(patsubst %,$(FAKE)/lib/lib%.so.12,cupti cublasLt nvrtc)
 	cp $< $@
+$(BUILD)/fake-gpu: $(FAKE)/libnvidia-ml.so.1
 
 test-programs: $(BUILD)/fake-gpu
 

@@ -180,7 +180,7 @@ static void overlapping_runs_on_one_gpu_take_turns(void **state) {
     write_twice(TWO_BLOCKS);
     /* Both start while a third holds the lock, which it gives up once both are waiting. */
     write_file("overlap.sh",
-               "unset CUDA_VISIBLE_DEVICES; exec 9> autotune-gpu-0.lock; flock 9\n"
+               "exec 9> autotune-GPU-00010203-0405-0607-0809-0a0b0c0d0e0f.lock; flock 9\n"
                "for run in a b; do " RETUNE "twice.yaml > $run.out 2> $run.err 9>&- & done\n"
                "for try in $(seq 300); do\n"
                "    [ \"$(cat a.err b.err | grep -c Waiting)\" = 2 ] && break; sleep 0.1\n"

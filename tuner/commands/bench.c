@@ -1,6 +1,6 @@
 /* `bench`: times the stored winners again, beside the baseline and the roofline. It changes nothing in the store. */
 #include "tuner/commands/commands.h"
-#include "tuner/contest.h"
+#include "tuner/energy.h"
 #include "tuner/output.h"
 #include "tuner/summary.h"
 
@@ -14,6 +14,8 @@ static outcome time_winner(session *run, space *built, promotion *winner, bool *
     if (result == DONE && answer.verdict != VERDICT_OK)
         result = complain(FAILED, "the stored winner for %s fails: %s", held.shape_text, answer.detail);
     winner->chosen.time_us = answer.finalist_us[0];
+    if (result == DONE && *fits)
+        result = energy_of_winner(&held, &winner->chosen.code, winner->chosen.time_us, false, &winner->joules);
     contest_destroy(&held);
     return result;
 }
@@ -22,7 +24,8 @@ static outcome add_shape(session *run, space *built, const shape *wanted, device
     promotion found[2];
     size_t count;
     bool fits = false;
-    TRY(store_promotions(run->results, run->job, &built->gpu, wanted->dims, found, &count));
+    TRY(store_promotions_for(run->results, run->given->least_energy, run->job, &built->gpu, wanted->dims, found,
+                             &count));
     if (count == 0) warn("the shape on line %d has no stored winner for this GPU", wanted->at.line);
     outcome result = count ? time_winner(run, built, &found[0], &fits) : DONE;
     if (fits) *APPEND(of->promotions, of->count) = found[0];
@@ -65,7 +68,7 @@ const command bench_command = {
     .name = "bench",
     .summary = "Time the stored winners again, beside the baseline and the roofline",
     .required = " spec ",
-    .options = " db device timer timeout jobs templates json ",
+    .options = " db device objective timer timeout jobs templates json ",
     .examples = "  autotune bench --spec matmul.yaml\n",
     .run = run_bench,
 };

@@ -33,11 +33,13 @@ static void print_device(const gpu_link *link, const reply *roof) {
     device_label(gpu, &label);
     printf("GPU %d: %s\n", link->ordinal, label.bytes);
     text_free(&label);
+    if (*link->found.uuid) printf("  UUID           %s\n", link->found.uuid);
     printf("  driver         CUDA %d.%d\n", link->found.driver_version / 1000, link->found.driver_version % 1000 / 10);
     printf("  memory         %zu MiB%s, with %d KiB of L2\n", link->found.memory_bytes >> 20,
            gpu->integrated ? " shared with the CPU" : "", gpu->l2_bytes >> 10);
     printf("  shared memory  %d KiB an SM, %d KiB a block\n", gpu->shared_per_sm >> 10, gpu->shared_limit >> 10);
     printf("  an SM holds    %d threads, %d blocks\n", gpu->threads_per_sm, gpu->blocks_per_sm);
+    printf("  energy sensor  %s\n", *link->sensor ? link->sensor : "none");
     if (roof->copy_gb_s == 0) return;
     printf("  copy           %.0f GB/s read plus written, timed by %s\n", roof->copy_gb_s, timer_name(link->timer));
     printf("  f32 arithmetic %.2f TFLOP/s\n", roof->fma_gflop_s / 1000);
@@ -48,6 +50,7 @@ static void add_device(json *to, const gpu_link *link, const reply *roof) {
     json_open(to, NULL, '{');
     json_number(to, "index", link->ordinal);
     json_string(to, "name", gpu->name);
+    json_string(to, "uuid", *link->found.uuid ? link->found.uuid : NULL);
     json_arch(to, gpu->arch);
     json_number(to, "sms", gpu->sms);
     json_number(to, "clock_mhz", gpu->clock_mhz);
@@ -62,6 +65,7 @@ static void add_device(json *to, const gpu_link *link, const reply *roof) {
     json_number(to, "threads_per_sm", gpu->threads_per_sm);
     json_number(to, "blocks_per_sm", gpu->blocks_per_sm);
     json_string(to, "timer", link->timer == TIMER_ANY ? NULL : timer_name(link->timer));
+    json_string(to, "energy_sensor", *link->sensor ? link->sensor : NULL);
     json_figure(to, "copy_gb_s", roof->copy_gb_s);
     json_figure(to, "fma_gflop_s", roof->fma_gflop_s);
     json_close(to, '}');
@@ -71,6 +75,7 @@ static outcome describe(const settings *given, int ordinal, json *to, int *count
     gpu_link link;
     reply roof = {0};
     outcome result = gpu_find(&link, ordinal);
+    if (result == DONE && link.found.verdict == VERDICT_OK) result = gpu_find_sensor(&link, false);
     if (result == DONE)
         result = link.found.verdict == VERDICT_OK ? measure(&link, given, &roof)
                                                   : complain(MISSING, "%s", link.found.detail);

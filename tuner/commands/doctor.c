@@ -87,6 +87,19 @@ static outcome check_timer(checkup *c, const settings *given) {
     return DONE;
 }
 
+static outcome check_sensor(checkup *c) {
+    TRY(gpu_find_sensor(&c->link, false));
+    if (*c->link.sensor) {
+        report("energy", "%s", c->link.sensor);
+        return DONE;
+    }
+    report("energy", "no sensor: %s", c->link.why_no_sensor);
+    advise("Results will lack joules, and --objective energy is refused. In a container, %s.",
+           c->link.found.gpu.integrated ? "point ATRT_SYSTEM_ROOT at the host's files"
+                                        : "add 'utility' to NVIDIA_DRIVER_CAPABILITIES");
+    return DONE;
+}
+
 static void check_baseline(const checkup *c) {
     void *library = atrt_library_open("cublasLt", c->driver / 1000),
          *function = library ? dlsym(library, "cublasLtMatmul") : NULL;
@@ -106,7 +119,7 @@ static outcome examine(checkup *c, const settings *given) {
     if (!c->has_gpu) return c->arch ? DONE : MISSING;
     TRY(check_timer(c, given));
     check_baseline(c);
-    return DONE;
+    return check_sensor(c);
 }
 
 static outcome run_doctor(const settings *given) {

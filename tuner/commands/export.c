@@ -16,6 +16,7 @@ typedef struct trial_table {
     const char **knobs; /* of all the trials together */
     size_t knob_count;
     bool varies[3]; /* by context */
+    bool has_joules;
 } trial_table;
 
 /* What tells apart two trials of one configuration. Those that vary count as knobs, so that no row repeats. */
@@ -64,7 +65,7 @@ static void print_contexts(text *out, const trial_table *all, const listed_trial
 static void write_csv(text *out, const trial_table *all) {
     print_contexts(out, all, NULL, true);
     for (size_t k = 0; k < all->knob_count; k++) print_cell(out, all->knobs[k]);
-    text_print(out, "status,time_ms,stdev_ms,compile_ms,bench_ms,");
+    text_print(out, "status,time_ms,stdev_ms,compile_ms,bench_ms,%s", all->has_joules ? "joules," : "");
     print_contexts(out, all, NULL, false);
     text_print(out, "detail\n");
     for (const listed_trial *next = all->trials; next < all->trials + all->count; next++) {
@@ -76,6 +77,8 @@ static void write_csv(text *out, const trial_table *all) {
         print_milliseconds(out, time_us(next));
         print_milliseconds(out, deviation_us(next));
         text_print(out, ",,");
+        if (next->joules > 0) text_print(out, "%.9g", next->joules);
+        if (all->has_joules) text_print(out, ",");
         print_contexts(out, all, next, false);
         /* A row stays on one line, and JSON has the rest of a compiler's log. */
         print_cell(out, strndupa(next->detail, strcspn(next->detail, "\r\n") % 1024));
@@ -104,9 +107,16 @@ static void write_t4_result(json *to, const trial_table *all, const listed_trial
     else json_string(to, "value", next->status);
     json_string(to, "unit", "ms");
     json_close(to, '}');
+    if (next->joules > 0) {
+        json_open(to, NULL, '{');
+        json_string(to, "name", "energy");
+        json_number(to, "value", next->joules);
+        json_string(to, "unit", "J");
+        json_close(to, '}');
+    }
     json_close(to, ']');
     json_open(to, "objectives", '[');
-    json_string(to, NULL, "time");
+    json_string(to, NULL, next->objective);
     json_close(to, ']');
     json_close(to, '}');
 }
@@ -142,6 +152,8 @@ static void write_json(text *out, const trial_table *all) {
         json_string(&to, "status", next->status);
         json_figure(&to, "time_us", time_us(next));
         json_figure(&to, "stdev_us", deviation_us(next));
+        json_figure(&to, "joules", next->joules);
+        json_string(&to, "objective", next->objective);
         json_number(&to, "samples", (double)next->samples);
         json_figure(&to, "registers", next->used.registers);
         json_number(&to, "spill_bytes", next->used.spill_bytes);
@@ -207,6 +219,7 @@ static outcome select_trials(trial_table *all, const settings *given, bool only_
         listed_trial next = all->trials[i];
         if ((only_latest && !next.is_latest) || !is_wanted(given, dims, &next)) continue;
         all->trials[kept++] = next;
+        all->has_joules |= next.joules > 0;
         add_knobs(all, next.config);
         for (size_t k = 0; k < COUNT(context_names); k++)
             all->varies[k] |= strcmp(context_of(&next, k), context_of(all->trials, k)) != 0;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tuner/commands/commands.h"
+#include "tuner/energy.h"
 #include "tuner/grid.h"
 #include "tuner/output.h"
 #include "tuner/store/checkups.h"
@@ -19,7 +20,8 @@ typedef struct chronicle {
 
 static void start_table(chronicle *told, const event *stored) {
     text heading = {0};
-    text_print(&heading, "%s %s on %s", stored->spec, stored->shape, stored->device);
+    text_print(&heading, "%s %s on %s%s", stored->spec, stored->shape, stored->device,
+               stored->least_energy ? ", for least energy" : "");
     bool continues = strcmp(heading.bytes, text_string(&told->heading)) == 0;
     text_free(&told->heading);
     told->heading = heading;
@@ -28,9 +30,10 @@ static void start_table(chronicle *told, const event *stored) {
     told->cells = (grid){0};
     told->previous_us = 0;
     printf("%s%s\n", told->count ? "\n" : "", heading.bytes);
-    static const char *const titles[] = {"when (UTC)", "event", "time", "change", "driver", "toolkit", "winner"};
+    static const char *const titles[] = {"when (UTC)", "event",  "time",    "change",
+                                         "energy",     "driver", "toolkit", "winner"};
     for (size_t i = 0; i < COUNT(titles); i++)
-        (i == 2 || i == 3 ? grid_right : grid_left)(&told->cells, "%s", titles[i]);
+        (i >= 2 && i <= 4 ? grid_right : grid_left)(&told->cells, "%s", titles[i]);
     grid_end_row(&told->cells);
 }
 
@@ -43,6 +46,7 @@ static void add_row(chronicle *told, const event *stored) {
     if (stored->time_us > 0 && told->previous_us > 0)
         grid_right(cells, "%+.1f%%", 100 * (stored->time_us / told->previous_us - 1));
     else grid_right(cells, "-");
+    grid_right(cells, "%s", energy_print(stored->joules).letters);
     grid_left(cells, "%d.%d", stored->driver / 1000, stored->driver % 1000 / 10);
     grid_left(cells, "%s", stored->nvrtc);
     grid_left(cells, "%s", stored->config);
@@ -63,6 +67,8 @@ static void add_event(void *context, const event *stored) {
     json_string(to, "event", stored->kind);
     json_pairs(to, "config", stored->config);
     json_figure(to, "time_us", stored->time_us);
+    json_figure(to, "joules", stored->joules);
+    json_string(to, "objective", objective_name(stored->least_energy));
     json_number(to, "driver", stored->driver);
     json_string(to, "nvrtc", stored->nvrtc);
     json_string(to, "detail", *stored->detail ? stored->detail : NULL);

@@ -10,6 +10,7 @@
 
 #include "tuner/clock.h"
 #include "tuner/commands/commands.h"
+#include "tuner/energy.h"
 #include "tuner/output.h"
 #include "tuner/retune/retune.h"
 
@@ -69,7 +70,8 @@ static outcome has_winner(const session *run, const device *gpu, bool *found) {
     size_t count = 0;
     for (size_t i = 0; i < run->job->shape_count && count == 0; i++) {
         promotion stored[2];
-        TRY(store_promotions(run->results, run->job, gpu, run->job->shapes[i].dims, stored, &count));
+        TRY(store_promotions_for(run->results, run->given->least_energy, run->job, gpu, run->job->shapes[i].dims,
+                                 stored, &count));
         promotions_destroy(stored, count);
     }
     *found = count > 0;
@@ -116,19 +118,20 @@ static outcome retune_spec(session *run) {
     return tonight.regressed ? REGRESSED : result != DONE ? result : published;
 }
 
-static outcome require_gpu(int ordinal) {
+static outcome claim_gpu(const settings *given, int *turn) {
     gpu_link link;
-    outcome result = gpu_find(&link, ordinal);
+    outcome result = gpu_find(&link, given->device);
     if (result == DONE && link.found.verdict != VERDICT_OK) result = complain(MISSING, "%s", link.found.detail);
+    if (result == DONE && given->least_energy) result = energy_require_sensor(&link);
     gpu_close(&link);
-    return result;
+    TRY(result);
+    return take_turn(&link, turn);
 }
 
 static outcome run_retune(const settings *given) {
     if (strcmp(given->out, "-") == 0) return complain(BAD_INPUT, "--out names the folder for the headers");
     int turn;
-    TRY(require_gpu(given->device));
-    TRY(take_turn(given->device, &turn));
+    TRY(claim_gpu(given, &turn));
     double end = now() + (given->budget_s > 0 ? given->budget_s : DEFAULT_BUDGET_S);
     agenda work = {0};
     for (size_t i = 0; i < given->operand_count; i++) note(&work, add_operand(&work, given, given->operands[i]));
@@ -149,7 +152,7 @@ const command retune_command = {
     .name = "retune",
     .summary = "Check the stored winners, look for better ones for 30 minutes or --budget, and update the headers",
     .required = " out ",
-    .options = " db device budget strategy seed jobs timer timeout compile-timeout templates recalibrate ",
+    .options = " db device objective budget strategy seed jobs timer timeout compile-timeout templates recalibrate ",
     .operand = "SPEC_OR_DIR...",
     .examples = "  autotune retune specs --out include\n"
                 "  autotune retune matmul.yaml softmax.yaml --out include --budget 2h\n",

@@ -1,6 +1,5 @@
 /* Whether the GPU is fit to time on. The tuner's own copy and multiply-add kernels never change, so when they are slow
  * the cause is another program, heat or a lowered clock. That needs no sensor, and so holds on a Jetson too. */
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -58,17 +57,6 @@ outcome calm_begin(night *tonight) {
     return DONE;
 }
 
-/* An ordinal counts only the GPUs that CUDA_VISIBLE_DEVICES lists, and the lock is the machine's. */
-static void print_lock_path(text *path, int ordinal) {
-    const char *folder = getenv("AUTOTUNE_LOCK_DIR"), *listed = getenv("CUDA_VISIBLE_DEVICES");
-    text_print(path, "%s/autotune-gpu-", folder && *folder ? folder : "/tmp");
-    for (int i = 0; listed && i < ordinal; i++) listed = strchr(listed, ',') ? strchr(listed, ',') + 1 : NULL;
-    if (!listed || !*listed) text_print(path, "%d", ordinal);
-    for (; listed && *listed && *listed != ','; listed++)
-        if (isalnum((unsigned char)*listed)) text_add(path, listed, 1);
-    text_print(path, ".lock");
-}
-
 /* In a shared folder, Linux refuses O_CREAT on another user's file, and reading is enough to lock. */
 static int open_lock(const char *path) {
     int descriptor = open(path, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
@@ -77,13 +65,16 @@ static int open_lock(const char *path) {
     return descriptor;
 }
 
-outcome take_turn(int ordinal, int *descriptor) {
+/* Ordinals differ from one process or container to the next, and the UUID does not. */
+outcome take_turn(const gpu_link *link, int *descriptor) {
+    const char *folder = getenv("AUTOTUNE_LOCK_DIR");
     text path = {0};
-    print_lock_path(&path, ordinal);
+    text_print(&path, "%s/autotune-%s.lock", folder && *folder ? folder : "/tmp",
+               *link->found.uuid ? link->found.uuid : "GPU");
     *descriptor = open_lock(path.bytes);
     bool locked = *descriptor >= 0 && flock(*descriptor, LOCK_EX | LOCK_NB) == 0;
     if (!locked && *descriptor >= 0 && errno == EWOULDBLOCK) {
-        say("Waiting for another run to finish with GPU %d.", ordinal);
+        say("Waiting for another run to finish with GPU %d.", link->ordinal);
         locked = flock(*descriptor, LOCK_EX) == 0;
     }
     outcome result = locked ? DONE

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gen/config.h"
+#include "tuner/energy.h"
 #include "tuner/retune/retune.h"
 #include "tuner/store/checkups.h"
 
@@ -30,7 +31,8 @@ static outcome record(const examination *e, const char *code, const reply *answe
                    .time_us = answer->verdict == VERDICT_OK ? answer->time_us : 0,
                    .noise = answer->noise,
                    .used = winner->used,
-                   .detail = answer->detail};
+                   .detail = answer->detail,
+                   .joules = answer->joules};
     return store_add_trial(e->held->run->results, e->book->conditions_id, &ended);
 }
 
@@ -97,12 +99,14 @@ static outcome compare_with_usual(const examination *e, const variant *code) {
              100 * timed.noise);
         return DONE;
     }
+    TRY(energy_of_winner(e->held, code, timed.time_us, true, &timed.joules));
     const char *finding = judge(e, &timed, usual_us);
     bool is_slower = strcmp(finding, "slower") == 0;
     e->tonight->regressed |= is_slower;
     printf("%s %s: %s: %s takes %.2f us", name_of(e), e->held->shape_text, is_slower ? "SLOWER" : finding, code->config,
            timed.time_us);
     if (usual_us > 0) printf(", %+.1f%% against %.2f us", 100 * (timed.time_us / usual_us - 1), usual_us);
+    if (timed.joules > 0) printf(", and %s", energy_print(timed.joules).letters);
     printf("\n");
     snprintf(timed.detail, sizeof timed.detail, "%s", finding);
     return record(e, CHECKUP_CODE, &timed);

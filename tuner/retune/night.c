@@ -5,6 +5,7 @@
 
 #include "gen/identity.h"
 #include "tuner/clock.h"
+#include "tuner/energy.h"
 #include "tuner/retune/retune.h"
 #include "tuner/store/checkups.h"
 
@@ -13,12 +14,12 @@ static const double least_gain = 0.02, standard_errors = 3, search_share = 0.8;
 
 typedef enum phase { PHASE_CHECKUP, PHASE_CHALLENGE } phase;
 
-static size_t fastest_of_earlier_nights(const contest *held) {
+static size_t best_of_earlier_nights(const contest *held) {
     size_t best = NO_POINT;
     for (size_t entrant = 0; entrant < held->count; entrant++) {
         const standing *own = &held->standings[entrant];
         if (own->time_us > 0 && !own->from_this_run &&
-            (best == NO_POINT || own->time_us < held->standings[best].time_us))
+            (best == NO_POINT || contest_score(held, entrant) < contest_score(held, best)))
             best = entrant;
     }
     return best;
@@ -27,33 +28,36 @@ static size_t fastest_of_earlier_nights(const contest *held) {
 /* Their stored times may be stale, and the final takes its contenders by those. */
 static outcome time_rivals_again(contest *held, double deadline) {
     for (size_t count = 0; count < FEWEST_RIVALS || (count < MOST_RIVALS && now() < deadline); count++) {
-        size_t entrant = fastest_of_earlier_nights(held);
+        size_t entrant = best_of_earlier_nights(held);
         if (entrant == NO_POINT) break;
         config chosen = contest_config(held, entrant);
         variant code;
         diagnostic why;
         reply answer = {0};
         TRY(session_compile(held->run, &chosen, &held->built->gpu, &code, &why));
-        outcome result = code.cubin ? contest_ask(held, ASK_TRIAL, SLOT_TUNED, &code, &answer) : DONE;
+        outcome result = code.cubin ? contest_try(held, &code, &answer) : DONE;
         bool is_known = result == DONE && code.cubin && answer.verdict < (verdict)STORED_VERDICTS;
         if (is_known) result = contest_record(held, entrant, &answer, code.used);
-        else contest_note(held, entrant, VERDICT_SURROUNDINGS, 0);
+        else contest_note(held, entrant, VERDICT_SURROUNDINGS, 0, 0);
         variant_destroy(&code);
         TRY(result);
     }
     return DONE;
 }
 
-/* The final's fastest is also its luckiest, so it must win again in measurements that did not choose it. */
+/* The final's best is also its luckiest, so it must win again in measurements that did not choose it. */
 static outcome duel(contest *held, const variant *defender, const variant *challenger, bool *wins, double *gain) {
+    bool least_energy = held->run->given->least_energy;
     *wins = !variants_are_equal(defender, challenger);
     for (int round = 0; round < DUELS && *wins; round++) {
         reply answer;
-        TRY(contest_time(held, (const variant *const[]){defender, challenger}, 2, &answer));
+        TRY((least_energy ? energy_compare : contest_time)(held, (const variant *const[]){defender, challenger}, 2,
+                                                           &answer));
         if (answer.verdict != VERDICT_OK)
-            return complain(FAILED, "cannot time the winner for %s against its challenger: %s", held->shape_text,
+            return complain(FAILED, "cannot measure the winner for %s against its challenger: %s", held->shape_text,
                             answer.detail);
-        *gain = 1 - answer.finalist_us[1] / answer.finalist_us[0];
+        const double *scores = least_energy ? answer.finalist_joules : answer.finalist_us;
+        *gain = 1 - scores[1] / scores[0];
         *wins = *gain > fmax(least_gain, standard_errors * hypot(answer.finalist_noise[0], answer.finalist_noise[1]));
     }
     return DONE;
@@ -91,15 +95,18 @@ static outcome challenge(night *tonight, contest *held, const ledger *book, bool
     outcome result = contest_final(held, previous ? previous->config : NULL, winners, &count);
     if (result == DONE && count && previous && defends)
         result = duel(held, previous, &winners[0].chosen.code, &wins, &gain);
+    if (result == DONE && count && wins) result = energy_add_to_winner(held, &winners[0]);
     t->final_s = now() - start;
     if (result == DONE) result = calm_confirm(tonight);
     if (result == MISSING && store_forget_times(t->run->results, book->conditions_id, mark) != DONE) result = FAILED;
     if (result == DONE && count == 0) result = tuning_report_no_winner(held);
     if (result == DONE && wins) result = promote(t, held, book, winners, count, &ended);
     if (result == DONE && wins) {
-        printf("%s %s: new winner: %s takes %.2f us", t->run->job->name, held->shape_text,
-               winners[0].chosen.code.config, winners[0].chosen.time_us);
-        if (previous && defends) printf(", %.1f%% less than %s", 100 * gain, previous->config);
+        printf("%s %s: new winner: %s takes %s", t->run->job->name, held->shape_text, winners[0].chosen.code.config,
+               cost_print(winners[0].chosen.time_us, winners[0].joules).letters);
+        if (previous && defends)
+            printf(", %.1f%% less %sthan %s", 100 * gain, t->run->given->least_energy ? "energy " : "",
+                   previous->config);
         printf("\n");
     }
     promotions_destroy(winners, count);

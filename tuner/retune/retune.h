@@ -28,6 +28,6 @@ outcome calm_begin(night *tonight);
 outcome calm_confirm(night *tonight);
 
 /* calm.c: waits until no other retuning has the GPU. Closing the descriptor ends the turn. */
-outcome take_turn(int ordinal, int *descriptor);
+outcome take_turn(const gpu_link *link, int *descriptor);
 
 #endif

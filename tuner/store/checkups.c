@@ -14,7 +14,7 @@ static outcome read_times(store *results, sqlite3_stmt *row, samples *times) {
 outcome store_usual_times(store *results, int64_t conditions_id, samples *times) {
     static const char query[] =
         "WITH alike AS (SELECT c.id, (c.timer, c.cache) = (n.timer, n.cache) AS comparable FROM conditions c"
-        "  JOIN conditions n USING (spec, computes, device, shape) WHERE n.id = ?),"
+        "  JOIN conditions n USING (spec, computes, device, shape, objective) WHERE n.id = ?),"
         " readings AS (SELECT at, time_us, comparable, 1 AS starts FROM promotions JOIN alike ON alike.id = conditions"
         "  WHERE purpose = ? UNION ALL SELECT at, time_us, comparable, detail != 'steady' FROM trials"
         "  JOIN alike ON alike.id = conditions WHERE code = '" CHECKUP_CODE "' AND status = 'ok')"
@@ -78,19 +78,22 @@ outcome store_each_event(store *results, const spec *job, void (*visit)(void *co
                          void *context) {
     sqlite3_stmt *row =
         sql_query(results,
-                  "SELECT spec, label, shape, at, kind, config, nvrtc, detail, driver, time_us FROM ("
+                  "SELECT spec, label, shape, at, kind, config, nvrtc, detail, driver, time_us, joules,"
+                  " objective FROM ("
                   "  SELECT conditions, at, CASE purpose WHEN ?3 THEN 'promoted' ELSE 'withdrawn' END AS kind, config,"
-                  "   '' AS detail, time_us, 1 AS source, id FROM promotions WHERE purpose IN (?3, ?4)"
+                  "   '' AS detail, time_us, joules, 1 AS source, id FROM promotions WHERE purpose IN (?3, ?4)"
                   "  UNION ALL SELECT conditions, at, CASE status WHEN 'ok' THEN detail ELSE status END, config,"
-                  "   CASE status WHEN 'ok' THEN '' ELSE detail END, time_us, 0, id FROM trials"
+                  "   CASE status WHEN 'ok' THEN '' ELSE detail END, time_us, joules, 0, id FROM trials"
                   "   WHERE code = '" CHECKUP_CODE "') e"
                   " JOIN conditions c ON c.id = e.conditions JOIN devices d ON d.id = c.device"
-                  " WHERE ?1 = '' OR (spec, computes) = (?1, ?2) ORDER BY spec, label, shape, at, source, e.id",
+                  " WHERE ?1 = '' OR (spec, computes) = (?1, ?2)"
+                  " ORDER BY spec, label, shape, objective DESC, at, source, e.id",
                   "ssii", job ? job->name : "", job ? atrt_hash_print(job->computes).digits : "",
                   (int64_t)PURPOSE_WINNER, (int64_t)STORED_WITHDRAWAL);
     while (sql_row(results, row))
         visit(context, &(event){sql_text(row, 0), sql_text(row, 1), sql_text(row, 2), sql_text(row, 3),
                                 sql_text(row, 4), sql_text(row, 5), sql_text(row, 6), sql_text(row, 7),
-                                sqlite3_column_int(row, 8), sqlite3_column_double(row, 9)});
+                                sqlite3_column_int(row, 8), sqlite3_column_double(row, 9),
+                                sqlite3_column_double(row, 10), strcmp(sql_text(row, 11), objective_name(true)) == 0});
     return sql_outcome(results);
 }

@@ -27,11 +27,12 @@ outcome store_describe_changes(store *results, int64_t conditions_id, text *line
 typedef struct event {
     const char *spec, *device, *shape, *at, *kind, *config, *nvrtc, *detail;
     int driver;
-    double time_us;
+    double time_us, joules;
+    bool least_energy;
 } event;
 
-/* Promotions, withdrawals and checkups, by spec, device and shape, oldest first. With a spec, only those of what it
- * now computes. */
+/* Promotions, withdrawals and checkups, by spec, device, shape and objective, oldest first. With a spec, only those of
+ * what it now computes. */
 outcome store_each_event(store *results, const spec *job, void (*visit)(void *context, const event *stored),
                          void *context);
 

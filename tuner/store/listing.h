@@ -5,9 +5,9 @@
 #include "tuner/store/store.h"
 
 typedef struct listed_trial {
-    const char *spec, *device, *shape, *config, *status, *detail, *nvrtc, *timer, *cache, *at;
+    const char *spec, *device, *shape, *config, *status, *detail, *nvrtc, *timer, *cache, *at, *objective;
     int arch, driver;
-    double time_us, noise;
+    double time_us, noise, joules;
     size_t samples;
     resources used;
     bool is_latest; /* of its configuration, for its spec, device and shape */

@@ -33,13 +33,14 @@ static void add_promotion(store *results, int64_t conditions_id, int64_t use, co
             sql_query(results,
                       "INSERT INTO promotions (conditions, purpose, basis, config, recipe, source, cubin, verified,"
                       " only_its_shape, time_us, plain_us, baseline, baseline_first_us, baseline_best_us, registers,"
-                      " spill_bytes, static_shared, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                      " spill_bytes, static_shared, joules, at)"
+                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
                       " " NOW_BUT_AFTER(PROMOTIONS_OF_THE_SHAPE) ")",
-                      "iisssssiiddsddiii", conditions_id, use, winner->basis, code->config, code->recipe, source.digits,
-                      cubin.digits, (int64_t)(chosen->origin == ORIGIN_VERIFIED), (int64_t)chosen->only_its_shape,
-                      chosen->time_us, winner->plain_us, winner->baseline, winner->baseline_first_us,
-                      winner->baseline_best_us, (int64_t)code->used.registers, (int64_t)code->used.spill_bytes,
-                      (int64_t)code->used.static_shared));
+                      "iisssssiiddsddiiid", conditions_id, use, winner->basis, code->config, code->recipe,
+                      source.digits, cubin.digits, (int64_t)(chosen->origin == ORIGIN_VERIFIED),
+                      (int64_t)chosen->only_its_shape, chosen->time_us, winner->plain_us, winner->baseline,
+                      winner->baseline_first_us, winner->baseline_best_us, (int64_t)code->used.registers,
+                      (int64_t)code->used.spill_bytes, (int64_t)code->used.static_shared, winner->joules));
 }
 
 outcome store_promote(store *results, int64_t conditions_id, const promotion *winners, size_t count,
@@ -78,7 +79,9 @@ static void read_promotion(store *results, sqlite3_stmt *row, promotion *found) 
     size_t source_size;
     *found = (promotion){.plain_us = sqlite3_column_double(row, 4),
                          .baseline_first_us = sqlite3_column_double(row, 5),
-                         .baseline_best_us = sqlite3_column_double(row, 6)};
+                         .baseline_best_us = sqlite3_column_double(row, 6),
+                         .joules = sqlite3_column_double(row, 19),
+                         .least_energy = strcmp(sql_text(row, 20), objective_name(true)) == 0};
     *chosen = (choice){.purpose = (purpose)sqlite3_column_int(row, 0),
                        .origin = sqlite3_column_int(row, 1) ? ORIGIN_VERIFIED : ORIGIN_UNVERIFIED,
                        .only_its_shape = sqlite3_column_int(row, 2) != 0,
@@ -95,6 +98,11 @@ static void read_promotion(store *results, sqlite3_stmt *row, promotion *found) 
 
 outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],
                          size_t *count) {
+    return store_promotions_for(results, false, job, gpu, dims, found, count);
+}
+
+outcome store_promotions_for(store *results, bool least_energy, const spec *job, const device *gpu, const int64_t *dims,
+                             promotion found[2], size_t *count) {
     *count = 0;
     if (!results) return DONE;
     text label = {0}, shape_text = {0};
@@ -103,19 +111,19 @@ outcome store_promotions(store *results, const spec *job, const device *gpu, con
     /* A relaxed form is written right after its winner, under the same conditions. */
     sqlite3_stmt *row =
         sql_query(results,
-                  "WITH won AS (SELECT p.*, timer FROM promotions p JOIN conditions c ON c.id = p.conditions"
+                  "WITH won AS (SELECT p.*, timer, objective FROM promotions p JOIN conditions c ON c.id = p.conditions"
                   " JOIN devices d ON d.id = c.device WHERE spec = ? AND computes = ? AND label = ? AND shape = ?"
-                  " AND purpose != ?5 ORDER BY " LATEST_PROMOTION_FIRST " LIMIT 1),"
-                  " relaxed AS (SELECT p.*, c.timer FROM won JOIN promotions p USING (conditions, basis)"
+                  " AND purpose != ?5 ORDER BY objective != ?6, " LATEST_PROMOTION_FIRST " LIMIT 1),"
+                  " relaxed AS (SELECT p.*, c.timer, c.objective FROM won JOIN promotions p USING (conditions, basis)"
                   " JOIN conditions c ON c.id = p.conditions WHERE p.purpose = ?5 AND p.at >= won.at"
                   " ORDER BY p.config != won.config, " LATEST_PROMOTION_FIRST " LIMIT 1)"
                   " SELECT purpose, verified, only_its_shape, time_us, plain_us, baseline_first_us, baseline_best_us,"
                   " baseline, basis, timer, config, recipe, registers, spill_bytes, static_shared, s.bytes, source,"
-                  " b.bytes, cubin FROM (SELECT * FROM won UNION ALL SELECT * FROM relaxed)"
+                  " b.bytes, cubin, joules, objective FROM (SELECT * FROM won UNION ALL SELECT * FROM relaxed)"
                   " LEFT JOIN blobs s ON s.hash = source"
                   " LEFT JOIN blobs b ON b.hash = cubin ORDER BY purpose = ?5",
-                  "ssssi", job->name, atrt_hash_print(job->computes).digits, label.bytes, text_string(&shape_text),
-                  (int64_t)PURPOSE_RELAXED);
+                  "ssssis", job->name, atrt_hash_print(job->computes).digits, label.bytes, text_string(&shape_text),
+                  (int64_t)PURPOSE_RELAXED, objective_name(least_energy));
     while (sql_row(results, row)) {
         read_promotion(results, row, &found[*count]);
         if (dims) memcpy(found[*count].chosen.dims, dims, sizeof found->chosen.dims);

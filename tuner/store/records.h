@@ -10,13 +10,13 @@ enum { STORED_WITHDRAWAL = 3 };
 
 /* Row ids depend on the order in which stores were merged, so "latest" goes by the recorded time, and then by contents.
  * These are ORDER BY lists, for `trials t`, `promotions p` and their `conditions c`. */
-#define LATEST_CONDITIONS_FIRST "c.driver DESC, c.nvrtc DESC, c.timer, c.cache, c.checked_by"
+#define LATEST_CONDITIONS_FIRST "c.driver DESC, c.nvrtc DESC, c.timer, c.cache, c.checked_by, c.objective"
 #define LATEST_TRIAL_FIRST                                                                                             \
     "t.at DESC, t.status, t.time_us, t.noise, t.samples, t.limit_s, t.code, t.detail, t.registers, t.spill_bytes,"     \
-    " t.static_shared"
+    " t.static_shared, t.joules"
 #define LATEST_PROMOTION_FIRST                                                                                         \
     "p.at DESC, p.time_us, p.config, p.cubin, p.source, p.recipe, p.basis, p.verified, p.only_its_shape, p.plain_us,"  \
-    " p.baseline, p.baseline_first_us, p.baseline_best_us, " LATEST_CONDITIONS_FIRST
+    " p.baseline, p.baseline_first_us, p.baseline_best_us, p.joules, " LATEST_CONDITIONS_FIRST
 
 /* The time for a new row: now, but later than the `at` of any row in `earlier`, a FROM clause. A board with no battery
  * starts in 1970, and what it records must still supersede what it has. */

@@ -22,8 +22,12 @@ typedef struct conditions {
     int driver;
 } conditions;
 
-/* The id that trials and searches under these conditions share. */
+/* "time" or "energy", as stores and JSON have it. */
+const char *objective_name(bool least_energy);
+
+/* The id that trials and searches under these conditions share, for the time objective or for either. */
 outcome store_conditions(store *results, const conditions *given, int64_t *id);
+outcome store_conditions_for(store *results, bool least_energy, const conditions *given, int64_t *id);
 
 typedef struct trial {
     const char *config;
@@ -34,6 +38,7 @@ typedef struct trial {
     size_t samples;
     resources used;
     const char *detail;
+    double joules; /* 0 when not measured */
 } trial;
 
 outcome store_add_trial(store *results, int64_t conditions_id, const trial *ended);
@@ -58,6 +63,8 @@ typedef struct promotion {
     char basis[33]; /* a hash of the conditions and the space that it won under */
     char timer[16], baseline[64];
     double plain_us, baseline_first_us, baseline_best_us; /* from the same interleaved final; 0 when unknown */
+    double joules;                                        /* a call; 0 when unknown */
+    bool least_energy; /* the objective that it won under; read from the store, not written */
 } promotion;
 
 /* Appends the promotions of one shape, and with `ended` marks the search, all or nothing. */
@@ -71,6 +78,11 @@ outcome store_withdraw(store *results, int64_t conditions_id, const promotion *w
  * general kernel. The caller destroys their variants. Here and below, a NULL store is an empty one. */
 outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],
                          size_t *count);
+
+/* Each objective has its own line of winners, and store_promotions follows that for time. A shape that has only ever
+ * been tuned for the other objective gives that one's winner. */
+outcome store_promotions_for(store *results, bool least_energy, const spec *job, const device *gpu, const int64_t *dims,
+                             promotion found[2], size_t *count);
 
 /* The conditions under which the latest winner for a shape was promoted; 0 when there is none. */
 outcome store_winner_conditions(store *results, const spec *job, const device *gpu, const int64_t *dims, int64_t *id);

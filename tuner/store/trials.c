@@ -25,20 +25,27 @@ static int64_t device_id(store *results, const device *gpu) {
     return id;
 }
 
+const char *objective_name(bool least_energy) { return least_energy ? "energy" : "time"; }
+
 outcome store_conditions(store *results, const conditions *given, int64_t *id) {
+    return store_conditions_for(results, false, given, id);
+}
+
+outcome store_conditions_for(store *results, bool least_energy, const conditions *given, int64_t *id) {
     static const char *const statements[] = {
-        "INSERT OR IGNORE INTO conditions (spec, computes, device, shape, checked_by, nvrtc, driver, timer, cache)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        "SELECT id FROM conditions WHERE (spec, computes, device, shape, checked_by, nvrtc, driver, timer, cache)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO conditions (spec, computes, device, shape, checked_by, nvrtc, driver, timer, cache,"
+        " objective) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "SELECT id FROM conditions WHERE (spec, computes, device, shape, checked_by, nvrtc, driver, timer, cache,"
+        " objective) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     };
     const spec *job = given->job;
     int64_t gpu = device_id(results, given->gpu);
     for (size_t i = 0; i < COUNT(statements); i++)
-        *id = sql_run(results,
-                      sql_query(results, statements[i], "ssisssiss", job->name, atrt_hash_print(job->computes).digits,
-                                gpu, given->shape, atrt_hash_print(job->checked_by).digits, given->nvrtc,
-                                (int64_t)given->driver, given->timer, job->warm_cache ? "warm" : "cold"));
+        *id =
+            sql_run(results, sql_query(results, statements[i], "ssisssisss", job->name,
+                                       atrt_hash_print(job->computes).digits, gpu, given->shape,
+                                       atrt_hash_print(job->checked_by).digits, given->nvrtc, (int64_t)given->driver,
+                                       given->timer, job->warm_cache ? "warm" : "cold", objective_name(least_energy)));
     return sql_outcome(results);
 }
 
@@ -47,11 +54,11 @@ outcome store_add_trial(store *results, int64_t conditions_id, const trial *ende
         results,
         sql_query(results,
                   "INSERT INTO trials (conditions, config, code, status, time_us, noise, samples, limit_s, registers,"
-                  " spill_bytes, static_shared, detail, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                  " spill_bytes, static_shared, detail, joules, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
                   " " NOW_BUT_AFTER("trials WHERE conditions = ?1") ")",
-                  "isssddidiiis", conditions_id, ended->config, ended->code, verdict_names[ended->verdict],
+                  "isssddidiiisd", conditions_id, ended->config, ended->code, verdict_names[ended->verdict],
                   ended->time_us, ended->noise, (int64_t)ended->samples, ended->limit_s, (int64_t)ended->used.registers,
-                  (int64_t)ended->used.spill_bytes, (int64_t)ended->used.static_shared, ended->detail));
+                  (int64_t)ended->used.spill_bytes, (int64_t)ended->used.static_shared, ended->detail, ended->joules));
     return sql_outcome(results);
 }
 
@@ -65,8 +72,8 @@ outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(vo
     sqlite3_stmt *row = sql_query(
         results,
         "SELECT config, code, status, time_us, noise, limit_s, samples, registers, spill_bytes, static_shared,"
-        " detail FROM (SELECT *, row_number() OVER (PARTITION BY code, config ORDER BY " LATEST_TRIAL_FIRST ") AS place"
-        " FROM trials t WHERE conditions = ?) WHERE place = 1 ORDER BY at, config, code",
+        " detail, joules FROM (SELECT *, row_number() OVER (PARTITION BY code, config ORDER BY " LATEST_TRIAL_FIRST ")"
+        " AS place FROM trials t WHERE conditions = ?) WHERE place = 1 ORDER BY at, config, code",
         "i", conditions_id);
     while (sql_row(results, row)) {
         size_t status = index_of(sql_text(row, 2), verdict_names, STORED_VERDICTS);
@@ -78,7 +85,8 @@ outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(vo
                         sqlite3_column_double(row, 5),
                         (size_t)sqlite3_column_int64(row, 6),
                         resources_in_row(row, 7),
-                        sql_text(row, 10)};
+                        sql_text(row, 10),
+                        sqlite3_column_double(row, 11)};
         bool is_of_variant = strcmp(stored.code, CHECKUP_CODE) != 0 && strcmp(stored.code, YARDSTICK_CODE) != 0;
         if (status < STORED_VERDICTS && is_of_variant) visit(context, &stored);
     }

@@ -11,7 +11,8 @@ outcome store_winner_conditions(store *results, const spec *job, const device *g
     *id = sql_run(results, sql_query(results,
                                      "SELECT c.id FROM promotions p JOIN conditions c ON c.id = p.conditions"
                                      " JOIN devices d ON d.id = c.device WHERE spec = ? AND computes = ? AND label = ?"
-                                     " AND shape = ? AND purpose = ? ORDER BY " LATEST_PROMOTION_FIRST " LIMIT 1",
+                                     " AND shape = ? AND purpose = ? ORDER BY objective != 'time',"
+                                     " " LATEST_PROMOTION_FIRST " LIMIT 1",
                                      "ssssi", job->name, atrt_hash_print(job->computes).digits, label.bytes,
                                      text_string(&shape_text), (int64_t)PURPOSE_WINNER));
     text_free(&label);

@@ -6,6 +6,8 @@
 #include "tuner/worker/baseline.h"
 #include "tuner/worker/counters.h"
 #include "tuner/worker/measure.h"
+#include "tuner/worker/meter.h"
+#include "tuner/worker/sensor.h"
 #include "tuner/worker/timer.h"
 #include "tuner/worker/verify.h"
 
@@ -15,7 +17,17 @@ typedef bool handler(const request *asked, message *parts, reply *answer);
 
 static bool describe_device(const request *asked, message *parts, reply *answer) {
     (void)parts;
-    return cuda_describe(asked->device, answer);
+    if (!cuda_describe(asked->device, answer)) return false;
+    sensor_identify(asked->device, answer->uuid);
+    return true;
+}
+
+static bool find_sensor(const request *asked, message *parts, reply *answer) {
+    if (!describe_device(asked, parts, answer)) return false;
+    watchdog(asked->is_brief ? BRIEF_SENSOR_LIMIT_S : PATIENCE_S);
+    const sensor *found = sensor_open(asked->device, answer);
+    if (found) snprintf(answer->sensor, sizeof answer->sensor, "%s", found->name);
+    return true;
 }
 
 static bool open_device(const request *asked, message *parts, reply *answer) {
@@ -36,6 +48,7 @@ static bool measure_ceilings(const request *asked, message *parts, reply *answer
 static bool set_problem(const request *asked, message *parts, reply *answer) {
     buffers *set = &problems[asked->slot];
     for (size_t slot = asked->slot; slot < PROBLEM_SLOTS; slot++) buffers_destroy(&problems[slot]);
+    if (asked->slot == SLOT_TUNED) meter_forget_problem();
     if (!buffers_create(set, parts, answer)) return false;
     if (set->asked.reference == REFERENCE_NONE || set->asked.reference == REFERENCE_FILES)
         return verify_prepare(set, NULL, 0, answer);
@@ -116,11 +129,23 @@ static bool run_final(const request *asked, message *parts, reply *answer) {
     return going;
 }
 
+static bool measure_energy(const request *asked, message *parts, reply *answer) {
+    const buffers *set = &problems[SLOT_TUNED];
+    runner runners[MAX_FINALISTS] = {0};
+    size_t loaded = 0;
+    bool going = true;
+    for (; loaded < asked->count && going; loaded++) going = runner_load(&runners[loaded], parts, set, answer);
+    going = going && meter_runners(set, runners, asked, answer);
+    for (size_t i = 0; i < loaded; i++) runner_destroy(&runners[i], answer);
+    return going;
+}
+
 void worker_serve(void) {
     static handler *const handlers[ASK_COUNT] = {
-        [ASK_DEVICE] = describe_device,    [ASK_OPEN] = open_device,    [ASK_HARNESS] = load_harness,
-        [ASK_CEILINGS] = measure_ceilings, [ASK_PROBLEM] = set_problem, [ASK_CHECK] = try_candidate,
-        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,     [ASK_COUNTERS] = count_candidate,
+        [ASK_DEVICE] = describe_device,    [ASK_OPEN] = open_device,      [ASK_HARNESS] = load_harness,
+        [ASK_CEILINGS] = measure_ceilings, [ASK_PROBLEM] = set_problem,   [ASK_CHECK] = try_candidate,
+        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,       [ASK_COUNTERS] = count_candidate,
+        [ASK_SENSOR] = find_sensor,        [ASK_ENERGY] = measure_energy,
     };
     message parts = {0};
     for (bool connected = true; connected && message_receive(PARENT_SOCKET, &parts);) {
