@@ -1,0 +1,72 @@
+/* The applications in runtime/examples, as far as they go without a GPU. */
+#include "tests/support/examples.h"
+
+#define ESTIMATE "--estimate --arch sm_87"
+
+static void assert_fails(const char *command, int status, const char *message) {
+    result ran = assert_status(shell("CUDA_VISIBLE_DEVICES= %s", command), status);
+    assert_contains(ran.err, message);
+    assert_string_equal(ran.out, "");
+}
+
+/* sm_75 is the oldest, and has other tensor instructions. */
+static void every_spec_estimates_without_spills(void **state) {
+    (void)state;
+    static const char *const examples[][2] = {
+        {"conjugate_gradient", "matvec_tuned.h advance_tuned.h"},
+        {"mlp", "mlp_f32_tuned.h mlp_f16_tuned.h mlp_i8_tuned.h"},
+    };
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        assert_lacks(make_example(examples[i][0], "--estimate --arch sm_75,sm_87", examples[i][1]).err, "spills");
+        assert_status(shell("for header in %s; do grep -q sm_75 $header || exit 1; done", examples[i][1]), 0);
+    }
+}
+
+static void conjugate_gradient_builds_and_says_what_it_lacks(void **state) {
+    (void)state;
+    NEED_CUDA_RUNTIME();
+    make_example("conjugate_gradient", ESTIMATE, "");
+    assert_fails("./conjugate_gradient", 1, "conjugate_gradient: no usable GPU: ");
+    assert_fails("./conjugate_gradient 0", 2, "Usage: ");
+    assert_fails("./conjugate_gradient 32x", 2, "Usage: ");
+}
+
+static void mlp_builds_and_says_what_it_lacks(void **state) {
+    (void)state;
+    NEED_CUDA_RUNTIME();
+    make_example("mlp", ESTIMATE, "");
+    assert_fails("./mlp", 1, "mlp: no usable GPU: ");
+    assert_fails("./mlp -1", 2, "Usage: ");
+    assert_fails("./mlp 99999999999999999999", 2, "Usage: ");
+}
+
+/* The fake driver multiplies, and does nothing for a map. Python's -S hides every installed package. */
+static void the_table_of_peers_lists_the_absent_and_refuses_wrong_answers(void **state) {
+    (void)state;
+    if (shell("test -z \"$SANITIZERS\" && python3 -c 'import ctypes'").status != 0)
+        SKIP_BECAUSE("there is no python3 that can load this build's libraries");
+    write_file("matmul.yaml", "kernel: matmul\nstrategies: naive\nshapes: {M: 20, N: 20, K: 20}\n");
+    write_file("vector_add.yaml", "kernel: map\nstrategies: naive\nshapes: {n: 200}\nbody: c = a + b;\n"
+                                  "args: {a: {type: f32}, b: {type: f32}, c: {type: f32, role: out}}\n");
+    assert_status(shell("for name in matmul vector_add; do autotune --spec $name.yaml --estimate --arch sm_90 --shared "
+                        "${name}_naive.so && cp ${name}_naive.so ${name}_tuned.so || exit 1; done"),
+                  0);
+    write_file("table.py", "import peers\npeers.ROUND_SECONDS = 0.001\n"
+                           "assert peers.print_table([peers.Problem('product', 20, 20)])\n"
+                           "assert not peers.print_table([peers.Problem('sum', 200)])\n");
+    assert_status(
+        shell("PYTHONPATH='%s' fake-gpu python3 -BS table.py >table", source_path("tests/bench/applications")), 0);
+    assert_string_equal(shell("grep -cE '^(NumPy|PyTorch|CuPy|Numba).* not installed$' table").out, "10\n");
+    assert_string_equal(shell("grep -cE '^ours, (naive|tuned) +[0-9.]+$' table").out, "2\n");
+    assert_string_equal(shell("grep -cE '^ours, .* failed: .* should be' table").out, "2\n");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(every_spec_estimates_without_spills),
+        TEST(conjugate_gradient_builds_and_says_what_it_lacks),
+        TEST(mlp_builds_and_says_what_it_lacks),
+        TEST(the_table_of_peers_lists_the_absent_and_refuses_wrong_answers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
