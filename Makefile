@@ -4,9 +4,13 @@
 # make bench      the figures of docs/benchmarks.md
 # make install    into PREFIX
 # make deb        the same as a Debian package, in build/
+# make runtime    libatrt alone, which needs nothing but libc
+# make toolkit    fetch NVRTC for build/autotune, if the system has none; `run`, `install` and `deb` do so too
+# What the system lacks is fetched into DEPS.
 # SANITIZE=address,undefined builds with those sanitizers; give it a BUILD folder of its own.
 
 BUILD ?= build
+export DEPS ?= build/deps
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/.*AUTOTUNE_VERSION "\(.*\)"/\1/p' tuner/settings.h)
@@ -23,14 +27,15 @@ RUNTIME := $(call objects,runtime/*.c)
 GEN := $(call objects,gen/*.c) $(BUILD)/obj/embedded_templates.o
 TUNER := $(filter-out %/main.o,$(call objects,tuner/*.c tuner/*/*.c))
 
-.PHONY: all run install deb clean
+.PHONY: all runtime toolkit run install deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/autotune $(BUILD)/libatrt.a $(BUILD)/libatrt.so
+all: $(BUILD)/autotune runtime
+runtime: $(BUILD)/libatrt.a $(BUILD)/libatrt.so $(BUILD)/include/atrt.h
 
 # Finds libyaml and SQLite, fetching what is missing, and records where they are.
-ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(filter-out clean runtime,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/dependencies.mk
 endif
 $(BUILD)/dependencies.mk: scripts/dependencies.sh
@@ -58,16 +63,25 @@ $(BUILD)/libatrt.so: $(RUNTIME)
 	$(LINK) -shared -Wl,-soname,libatrt.so.1 $^ $(SYSTEM_LIBS) -o $@.1
 	ln -sf libatrt.so.1 $@
 
-$(BUILD)/autotune: $(BUILD)/obj/tuner/main.o $(BUILD)/libautotune.a $(BUILD)/libatrt.a
-	$(LINK) $^ $(DEPENDENCY_LIBS) $(SYSTEM_LIBS) -lm -o $@
+# Alone in its folder, because the runtime's own headers have names such as error.h.
+$(BUILD)/include/atrt.h: runtime/atrt.h
+	install -D -m 644 $< $@
 
-run: all
+# The program finds what was fetched: a toolkit through the link beside it, and everything where install.sh copies it.
+FETCHED_PATH := -Wl,-rpath,'$$ORIGIN/../lib/autotune:$$ORIGIN/../lib/autotune/cuda/lib:$$ORIGIN/cuda/lib'
+$(BUILD)/autotune: $(BUILD)/obj/tuner/main.o $(BUILD)/libautotune.a $(BUILD)/libatrt.a
+	$(LINK) $^ $(FETCHED_PATH) $(DEPENDENCY_LIBS) $(SYSTEM_LIBS) -lm -o $@
+
+toolkit:
+	@fetched=$$(scripts/dependencies.sh toolkit) && if [ -n "$$fetched" ]; then ln -sfn "$$fetched" $(BUILD)/cuda; fi
+
+run: all toolkit
 	@CC='$(CC)' scripts/run.sh $(BUILD)
 
-install: all
+install: all toolkit
 	scripts/install.sh $(BUILD) '$(DESTDIR)' '$(PREFIX)' $(VERSION)
 
-deb: all
+deb: all toolkit
 	scripts/deb.sh $(BUILD) $(VERSION)
 
 clean:

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: deb.sh BUILD VERSION
 # Packs what `make install` installs as BUILD/autotune_VERSION_ARCH.deb. CUDA's libraries are found at run time, from
-# wherever they were installed, so the package does not depend on them.
+# wherever they were installed, so the package does not depend on them. It holds those that had to be fetched.
 set -eu
 build=$1 version=$2
 root=$build/deb

@@ -2,23 +2,41 @@
 # Usage: dependencies.sh build|test|toolkit|jetpack
 # `build` and `test` print make variables that say where their libraries are. `toolkit` prints a folder for CUDA_HOME,
 # or nothing when the system has NVRTC; `jetpack` prints one with CUDA 12.6, whatever the system has. What is missing
-# comes from conda-forge into build/deps, without root.
+# comes from conda-forge into DEPS (default: build/deps), without root.
 set -eu
 CC=${CC:-cc}
-deps=$(cd "$(dirname "$0")/.." && pwd)/build/deps
+deps=$(realpath --canonicalize-missing "${DEPS:-$(dirname "$0")/../build/deps}")
+export DEPS="$deps"
+platform=
 
-# fetch FOLDER PACKAGE...
+# Whether $folder is still to be fetched. A parallel make may ask twice at once, so this takes a lock, held until exit.
+is_missing() {
+    [ -e "$folder/.complete" ] && return 1
+    mkdir -p "$deps"
+    exec 9>"$deps/.lock"
+    flock 9
+    [ ! -e "$folder/.complete" ]
+}
+
+cannot_fetch() {
+    echo "Cannot fetch $*. Check the network, or install that with the system's packages." >&2
+    exit 1
+}
+
+# fetch FOLDER PACKAGE...: for $platform, where that is set.
 fetch() {
     folder=$deps/$1
     shift
-    [ -e "$folder/.complete" ] && return
+    is_missing || return 0
+    micromamba=$(dirname "$0")/micromamba.sh
+    "$micromamba" --version >/dev/null || cannot_fetch "$@"
     echo "Fetching $* from conda-forge into $folder" >&2
     rm -rf "$folder"
     # With --quiet, micromamba hides its errors too.
-    if ! report=$("$(dirname "$0")/micromamba.sh" create --yes --prefix "$folder" --override-channels -c conda-forge "$@" 2>&1); then
+    if ! report=$("$micromamba" create --yes --prefix "$folder" ${platform:+--platform "$platform"} \
+        --override-channels -c conda-forge "$@" 2>&1); then
         printf '%s\n' "$report" | tail -n 20 >&2
-        echo "Cannot fetch $*. Check the network, or install that with the system's packages." >&2
-        exit 1
+        cannot_fetch "$@"
     fi
     touch "$folder/.complete"
 }
@@ -26,7 +44,7 @@ fetch() {
 # conda-forge has no cmocka for aarch64, and a Jetson's own distribution does. A private package list needs no root.
 fetch_cmocka_for_aarch64() {
     folder=$deps/cmocka-linux-aarch64
-    [ -e "$folder/.complete" ] && return
+    is_missing || return 0
     echo "Fetching cmocka from the distribution's packages into $folder" >&2
     rm -rf "$folder"
     mkdir -p "$folder/lists/partial" "$folder/cache"
@@ -63,14 +81,13 @@ library() {
         if [ "$3-$platform" = cmocka-linux-aarch64 ]; then
             fetch_cmocka_for_aarch64
         else
-            fetch "$3-$platform" --platform $platform "$4"
+            fetch "$3-$platform" "$4"
         fi
         echo "$1_CFLAGS += -isystem '$folder/include'"
         if [ -e "$folder/lib/lib$3.a" ]; then
             echo "$1_LIBS += '$folder/lib/lib$3.a'"
         else
-            # scripts/install.sh puts a copy in lib/autotune, so that an installation outlives the checkout.
-            echo "$1_LIBS += -L'$folder/lib' -Wl,-rpath,'\$\$ORIGIN/../lib/autotune' -Wl,-rpath,'$folder/lib' -l$3"
+            echo "$1_LIBS += -L'$folder/lib' -Wl,-rpath,'$folder/lib' -l$3"
         fi
     fi
 }

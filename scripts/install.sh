@@ -9,9 +9,22 @@ esac
 root=$2$prefix
 
 install -D -m 755 "$build/autotune" "$root/bin/autotune"
-ldd "$build/autotune" | sed -n 's|.* => \(.*/build/deps/.*\) (0x.*|\1|p' | while IFS= read -r fetched; do
-    install -D -m 755 -t "$root/lib/autotune" "$fetched"
+
+# What was fetched comes along, so that the installation outlives the checkout.
+deps=$(realpath --canonicalize-missing "${DEPS:-build/deps}")
+ldd "$build/autotune" | sed -n 's|.* => \(.*\) (0x.*|\1|p' | while IFS= read -r library; do
+    case $library in "$deps"/*) install -D -m 755 -t "$root/lib/autotune" "$library" ;; esac
 done
+rm -rf "$root/lib/autotune/cuda"
+if [ -d "$build/cuda" ]; then
+    echo "Copying the fetched CUDA libraries into $root/lib/autotune/cuda"
+    mkdir -p "$root/lib/autotune/cuda/lib"
+    for name in nvrtc cupti nvperf cublasLt; do
+        find "$build"/cuda/targets/*/lib -maxdepth 1 -name "lib$name*.so*" -exec cp -P -t "$root/lib/autotune/cuda/lib" {} +
+    done
+    cp -RL "$build"/cuda/targets/*/include "$root/lib/autotune/cuda/"
+fi
+
 install -D -m 644 runtime/atrt.h "$root/include/atrt.h"
 install -D -m 644 "$build/libatrt.a" "$root/lib/libatrt.a"
 install -D -m 755 "$build/libatrt.so.1" "$root/lib/libatrt.so.1"

@@ -1,27 +1,56 @@
 #!/bin/sh
-# Runs micromamba, first fetching it from conda-forge into build/deps if the system has none.
+# Runs micromamba, first fetching it from conda-forge into DEPS (default: build/deps) if the system has none.
+# A minimal Debian has neither curl, wget nor bzip2. Its apt can download without root, and the perl that git brings
+# can unpack.
 set -eu
-deps=$(cd "$(dirname "$0")/.." && pwd)/build/deps
+deps=${DEPS:-$(cd "$(dirname "$0")/.." && pwd)/build/deps}
 export MAMBA_ROOT_PREFIX="${MAMBA_ROOT_PREFIX:-$deps/mamba}"
-command -v micromamba >/dev/null && exec micromamba "$@"
+has() { command -v "$1" >/dev/null; }
+has micromamba && exec micromamba "$@"
+
+fail() {
+    echo "$1" >&2
+    exit 1
+}
+
+# download URL FILE
+download() {
+    if has curl; then
+        curl --fail --silent --show-error --location --output "$2" "$1"
+    elif has wget; then
+        wget --no-verbose --output-document "$2" "$1"
+    elif has /usr/lib/apt/apt-helper; then
+        /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User="$(id -un)" download-file "$1" "$2"
+    else
+        fail "Fetching needs curl, wget or apt."
+    fi
+}
+
+decompress() {
+    if has bzip2; then
+        bzip2 --decompress
+    else
+        # shellcheck disable=SC2016 # perl's variable
+        perl -MIO::Uncompress::Bunzip2=:all -e 'bunzip2("-", "-", MultiStream => 1) or die "$Bunzip2Error\n"'
+    fi
+}
 
 if [ ! -x "$deps/bin/micromamba" ]; then
     case $(uname -m) in
-    aarch64) platform=linux-aarch64 ;;
-    *) platform=linux-64 ;;
+    x86_64) platform=linux-64 sha256=8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd ;;
+    aarch64) platform=linux-aarch64 sha256=e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f ;;
+    *) fail "Fetching works on x86_64 and aarch64, and this is $(uname -m)." ;;
     esac
     url=https://conda.anaconda.org/conda-forge/$platform/micromamba-2.9.0-0.tar.bz2
     echo "Fetching micromamba from conda-forge into $deps/bin" >&2
-    mkdir -p "$deps"
-    if command -v curl >/dev/null; then
-        curl --fail --silent --show-error --location --output "$deps/micromamba.tar.bz2" "$url"
-    elif command -v wget >/dev/null; then
-        wget --quiet --output-document "$deps/micromamba.tar.bz2" "$url"
-    else
-        echo "Fetching needs curl or wget. Install one, or install libyaml, SQLite, cmocka and NVRTC yourself." >&2
-        exit 1
-    fi
-    tar -xjf "$deps/micromamba.tar.bz2" -C "$deps" bin/micromamba
-    rm "$deps/micromamba.tar.bz2"
+    mkdir -p "$deps/bin"
+    work=$(mktemp -d "$deps/download.XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    download "$url" "$work/archive" >&2 ||
+        fail "Cannot download micromamba. That takes a network, and the system's certificates (ca-certificates)."
+    [ "$(sha256sum <"$work/archive")" = "$sha256  -" ] || fail "The download of micromamba has the wrong checksum."
+    decompress <"$work/archive" | tar -x -C "$work" bin/micromamba
+    mv "$work/bin/micromamba" "$deps/bin/"
+    rm -r "$work"
 fi
 exec "$deps/bin/micromamba" "$@"

@@ -2,8 +2,6 @@
 # `make run`: tunes specs/matmul.yaml, or estimates it for sm_87 where there is no GPU, then runs a program on the header.
 set -eu
 build=$1
-toolkit=$(scripts/dependencies.sh toolkit)
-[ -n "$toolkit" ] && export CUDA_HOME="$toolkit"
 
 if "$build/autotune" devices >/dev/null 2>&1; then
     has_gpu=true
@@ -13,7 +11,7 @@ else
     "$build/autotune" --spec specs/matmul.yaml --arch sm_87
 fi
 
-"${CC:-cc}" -O2 -I. -Iruntime runtime/examples/multiply.c "$build/libatrt.a" -ldl -pthread -o "$build/multiply"
+"${CC:-cc}" -O2 -I. -I"$build/include" runtime/examples/multiply.c "$build/libatrt.a" -ldl -pthread -o "$build/multiply"
 if $has_gpu; then
     "$build/multiply"
 else

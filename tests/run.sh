@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: tests/run.sh BUILD [PATTERN...]
-# Runs the built test programs whose names, such as unit/test_expr, contain a pattern. Ends with the totals.
+# Runs the built test programs whose names, such as unit/test_expr, contain a pattern, and none of those in EXCEPT.
+# Prints each one's processor time, and ends with the totals.
 # EMULATOR, such as qemu-aarch64, runs programs that were built for another machine.
 set -u
 SOURCE_DIR=$(cd "$(dirname "$0")/.." && pwd)
@@ -16,6 +17,9 @@ export SOURCE_DIR BUILD_DIR CMOCKA_MESSAGE_OUTPUT=TAP
 
 for source in "$SOURCE_DIR"/tests/*/test_*.c; do
     name=${source#"$SOURCE_DIR/tests/"}
+    for pattern in ${EXCEPT:-}; do
+        case ${name%.c} in *"$pattern"*) continue 2 ;; esac
+    done
     for pattern in "$@"; do
         case ${name%.c} in *"$pattern"*) echo "${name%.c}" && break ;; esac
     done
@@ -26,7 +30,8 @@ run_programs() {
     # shellcheck disable=SC2016 # for the inner shell, where EMULATOR is a command with its options
     xargs -r -P "$1" -I NAME sh -c 'mkdir -p "$0/$1"
         XDG_CACHE_HOME=$0/$1/cache ${EMULATOR:-} "$BUILD_DIR/tests/$1" >"$0/$1/log" 2>&1
-        echo $? >"$0/$1/status"' "$work" NAME
+        echo $? >"$0/$1/status"
+        times >"$0/$1/times"' "$work" NAME
 }
 grep -v '^gpu/' "$work/names" | run_programs "$(nproc)"
 grep '^gpu/' "$work/names" | run_programs 1
@@ -44,7 +49,8 @@ while read -r name; do
     else
         grep -E '^# (skipped|note):' "$work/$name/log" | sort -u
     fi
-    echo "$name: $passes ok, $failures not ok, $skips skipped"
+    seconds=$(awk -F '[ms ]+' 'END { printf "%.0f", 60 * ($1 + $3) + $2 + $4 }' "$work/$name/times")
+    echo "$name: $passes ok, $failures not ok, $skips skipped, $seconds s"
     passed=$((passed + passes)) failed=$((failed + failures)) skipped=$((skipped + skips))
 done <"$work/names"
 

@@ -1,5 +1,5 @@
 # Each tests/GROUP/test_NAME.c is a cmocka program, linked with tests/support and the other .c files of its group.
-# `make test ONLY="unit cli/test_store"` runs some.
+# `make test ONLY="unit cli/test_store"` runs some, and `EXCEPT=compile/` leaves some out.
 
 .PHONY: test test-programs
 
