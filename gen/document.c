@@ -4,6 +4,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 typedef struct anchor {
     struct anchor *next;
     const char *name;
@@ -59,6 +61,14 @@ static const char *line_start(builder *b, int line) {
     return b->lines_passed + 1 < line ? "" : b->line;
 }
 
+/* Text from a web page has these, which look like spaces and to YAML are letters. */
+static void refuse_no_break_space(builder *b, int number) {
+    const char *line = line_start(b, number), *found = memmem(line, strcspn(line, "#\n"), NO_BREAK_SPACE, 2);
+    position at = {b->file, number, 1};
+    for (; found && line < found; line++) at.column += (*line & 0xc0) != 0x80;
+    if (found) refuse(&b->load, at, "this is a no-break space (U+00A0)\nreplace it with a plain space");
+}
+
 static _Noreturn void refuse_syntax(builder *b) {
     const yaml_parser_t *parser = &b->parser;
     if (parser->error == YAML_MEMORY_ERROR) must(NULL);
@@ -70,8 +80,11 @@ static _Noreturn void refuse_syntax(builder *b) {
                                           : (position){b->file, at.line, at.column + 1};
         refuse(&b->load, at, "this is not UTF-8 text: %s", parser->problem);
     }
+    if (parser->context) refuse_no_break_space(b, locate(b, parser->context_mark).line);
+    refuse_no_break_space(b, at.line);
     const char *line = line_start(b, at.line);
     size_t length = strcspn(line, "\n");
+    if (strncmp(line, "```", 3) == 0) refuse(&b->load, at, "this is a Markdown fence, and not YAML\nremove the line");
     if (memchr(line, '\t', strspn(line, " \t")))
         refuse(&b->load, at, "a tab is used as indentation\nYAML indents with spaces");
     const char *hint = memchr(line, '?', length) || memchr(line, '!', length)
@@ -201,6 +214,7 @@ static void read_scalar(builder *b, node *scalar) {
     scalar->text = arena_copy(b->load.arena, value, b->event.data.scalar.length);
     scalar->weight += b->event.data.scalar.length / DOCUMENT_BYTES_A_NODE;
     scalar->plain = style == YAML_PLAIN_SCALAR_STYLE;
+    if (scalar->plain && strstr(value, NO_BREAK_SPACE)) refuse_no_break_space(b, scalar->at.line);
     if (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE) {
         scalar->value_at.line++;
         scalar->value_at.column = (int)strspn(line_start(b, scalar->value_at.line), " ") + 1;

@@ -56,6 +56,8 @@ static void other_spellings_of_the_same_spec(void **state) {
         {"\n", "\r"},
         {"\n", "   \n"},
         {"\n", "  # caf\xc3\xa9\n\n"},
+        {"\n", " # no\xc2\xa0"
+               "break\n"},
         {"\n  ", "\n        "},
         {": {", ":\t{"},
         {"name:", "\xef\xbb\xbfname:"},
