@@ -1,5 +1,6 @@
 /* A recorded space as CSV: a header, then a row for each configuration. The columns are the knobs, then `status`
- * and `time_ms`; what follows those describes the measurement, and is ignored. */
+ * and `time_ms`; what follows those describes the measurement, and is ignored. So is a title above the header. */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ typedef struct csv {
     const char *next, *end;
     position at; /* of `next` */
     char separator;
+    bool has_decimal_commas;
     text spelled;
     cell *cells; /* of the current row */
     size_t cell_count;
@@ -109,18 +111,42 @@ static size_t column_named(const csv *in, const char *name) {
     return column;
 }
 
+/* Only letters and digits count, and not their case: "Time (ms)" reads as "timems". */
+static bool reads_as(const char *name, const char *word) {
+    for (; *name; name++)
+        if ((isalnum((unsigned char)*name) || *name & 0x80) && tolower((unsigned char)*name) != *word++) return false;
+    return !*word;
+}
+
+static size_t column_read_as(const csv *in, const char *word) {
+    size_t column = 0;
+    while (column < in->cell_count && !reads_as(in->cells[column].text, word)) column++;
+    return column;
+}
+
+/* Makes the header the current row. What is above it, such as a title or Excel's "sep=;", may have any separator. */
+static void find_header(csv *in) {
+    enum { MOST_TITLE_ROWS = 20 };
+    position first = {0};
+    for (int row = 0; row <= MOST_TITLE_ROWS; row++) {
+        in->separator = find_separator(in);
+        if (!read_row(in)) break;
+        if (column_read_as(in, "timems") < in->cell_count) return;
+        if (row == 0) first = in->cells[0].at;
+    }
+    if (!first.file) refuse(&in->load, (position){in->at.file, 1, 1}, "the file is empty");
+    refuse(&in->load, first, "the header has no column 'time_ms'\nthe columns are the knobs, then status and time_ms");
+}
+
 static void read_header(csv *in, recorded *into) {
     enum { MOST_COLUMNS = 1024 };
-    if (!read_row(in)) refuse(&in->load, (position){in->at.file, 1, 1}, "the file is empty");
+    find_header(in);
     /* Spreadsheets leave separators at the ends of rows. */
     while (!*in->cells[in->cell_count - 1].text) in->cell_count--;
     in->columns = in->cell_count;
     if (in->columns > MOST_COLUMNS) refuse(&in->load, in->cells[MOST_COLUMNS].at, "more than %d columns", MOST_COLUMNS);
-    in->status_column = column_named(in, "status");
-    in->time_column = column_named(in, "time_ms");
-    if (in->time_column == in->columns)
-        refuse(&in->load, in->cells[0].at,
-               "the header has no column 'time_ms'\nthe columns are the knobs, then status and time_ms");
+    in->status_column = column_read_as(in, "status");
+    in->time_column = column_read_as(in, "timems");
     into->knob_count = in->status_column < in->time_column ? in->status_column : in->time_column;
     if (into->knob_count == 0)
         refuse(&in->load, in->cells[0].at,
@@ -135,10 +161,19 @@ static void read_header(csv *in, recorded *into) {
     }
 }
 
+/* The number with a point for its decimal comma. Any other text comes back as it is. */
+static const char *with_point(csv *in, const char *written) {
+    const char *comma = strchr(written, ',');
+    if (!comma) return written;
+    char *digits = arena_copy(in->load.arena, written, strlen(written));
+    digits[comma - written] = '.';
+    return isnan(recorded_number(digits)) ? written : digits;
+}
+
 /* Where the separator is a semicolon, the decimal mark is often a comma. */
 static double read_time(csv *in, const cell *time) {
-    char *digits = arena_copy(in->load.arena, time->text, strlen(time->text)), *comma = strchr(digits, ',');
-    if (comma && in->separator == ';') *comma = '.';
+    const char *digits = in->separator == ';' ? with_point(in, time->text) : time->text;
+    in->has_decimal_commas |= digits != time->text;
     double value = recorded_number(digits);
     if (!*digits) refuse(&in->load, time->at, "time_ms is empty, and the status is ok");
     if (!(value > 0)) refuse(&in->load, time->at, "time_ms must be a positive number, not '%s'", time->text);
@@ -170,6 +205,9 @@ static bool read_all(csv *in, recorded *into) {
     position header = in->cells[0].at;
     while (read_row(in)) read_configuration(in, into);
     if (into->row_count == 0) refuse(&in->load, header, "there are no rows after the header");
+    /* A knob's "16,8" may be a pair, so only the times can tell. */
+    for (size_t i = 0; in->has_decimal_commas && i < into->row_count; i++)
+        for (size_t k = 0; k < into->knob_count; k++) into->rows[i].values[k] = with_point(in, into->rows[i].values[k]);
     return true;
 }
 
@@ -178,7 +216,6 @@ bool recorded_read_csv(recorded *into, const source_file *file, diagnostic *erro
               .next = file->text,
               .end = file->text + file->size,
               .at = {file, 1, 1}};
-    in.separator = find_separator(&in);
     bool is_read = read_all(&in, into);
     text_free(&in.spelled);
     free(in.cells);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/document.h"
 #include "runtime/file.h"
 #include "tuner/recorded/gzip.h"
 
@@ -47,8 +48,12 @@ static bool sort_rows(recorded *loaded, diagnostic *error) {
     return true;
 }
 
+static const source_file *decode(loader *load, const char *path, const char *bytes, size_t size) {
+    if (setjmp(load->escape)) return NULL;
+    return document_decode(load, path, bytes, size);
+}
+
 bool recorded_load(recorded *into, const char *path, diagnostic *error) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     *into = (recorded){0};
     size_t size;
     char *bytes = atrt_read_file(path, LARGEST_FILE, &size);
@@ -60,10 +65,9 @@ bool recorded_load(recorded *into, const char *path, diagnostic *error) {
         free(bytes);
         if (!(bytes = gzip_read(path, LARGEST_FILE, &size, error))) return false;
     }
-    size_t skipped = strncmp(bytes, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
-    source_file *file = arena_array(&into->arena, 1, sizeof *file);
-    *file = (source_file){path, arena_copy(&into->arena, bytes + skipped, size - skipped), size - skipped};
+    const source_file *file = decode(&(loader){.arena = &into->arena, .error = error}, path, bytes, size);
     free(bytes);
+    if (!file) return false;
     bool is_json = file->text[strspn(file->text, " \t\r\n")] == '{' || strcasestr(basename(path), ".json");
     return (is_json ? recorded_read_t4 : recorded_read_csv)(into, file, error) && sort_rows(into, error);
 }
