@@ -10,9 +10,14 @@ umask 022
 scripts/install.sh "$build" "$root" /usr "$version" >/dev/null
 
 depends="libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2))"
-needed=$(readelf -d "$build/autotune")
-case $needed in *libyaml*) depends="$depends, libyaml-0-2" ;; esac
-case $needed in *libsqlite3*) depends="$depends, libsqlite3-0" ;; esac
+# depend LIBRARY PACKAGE: unless the library is linked in, or was fetched and comes along.
+depend() {
+    if readelf -d "$build/autotune" | grep -qF "[$1]" && [ ! -e "$root/usr/lib/autotune/$1" ]; then
+        depends="$depends, $2"
+    fi
+}
+depend libyaml-0.so.2 libyaml-0-2
+depend libsqlite3.so.0 libsqlite3-0
 architecture=$(dpkg --print-architecture)
 
 mkdir "$root/DEBIAN"

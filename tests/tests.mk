@@ -13,7 +13,8 @@ $(BUILD)/test-dependencies.mk: scripts/dependencies.sh
 	@mkdir -p $(@D)
 	@CC='$(CC)' scripts/dependencies.sh test > $@
 
-$(BUILD)/obj/tests/%.o: COMPILE += $(TEST_CFLAGS) -ffp-contract=off
+# cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
+$(BUILD)/obj/tests/%.o: COMPILE += $(TEST_CFLAGS) -Wno-deprecated-declarations -ffp-contract=off
 
 .SECONDEXPANSION:
 $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call group_helpers,$$(dir $$*)) $(call objects,tests/support/*.c) \
