@@ -35,7 +35,7 @@ mkdir -p "$root/lib/pkgconfig" "$root/lib/cmake/autotune" "$root/share/autotune"
     printf 'prefix=%s\n' "$prefix" | sed 's/ /\\ /g'
     sed "s/@VERSION@/$version/" scripts/package/atrt.pc.in
 } >"$root/lib/pkgconfig/atrt.pc"
-install -m 644 scripts/package/autotuneConfig.cmake "$root/lib/cmake/autotune/"
+install -m 644 scripts/package/*.cmake "$root/lib/cmake/autotune/"
 sed "s/@VERSION@/$version/" scripts/package/autotuneConfigVersion.cmake.in >"$root/lib/cmake/autotune/autotuneConfigVersion.cmake"
 # In a unit's command line, systemd expands % and splits at spaces outside quotes.
 mkdir -p "$root/lib/systemd/system"
@@ -44,7 +44,7 @@ sed "s|@PROGRAM@|$program|" scripts/package/autotune-retune.service.in >"$root/l
 install -m 644 scripts/package/autotune-retune.timer "$root/lib/systemd/system/"
 cp -R specs "$root/share/autotune/"
 install -D -m 644 -t "$root/share/doc/autotune" README.md
-install -D -m 644 -t "$root/share/doc/autotune/docs" docs/*
+cp -R --parents docs runtime/examples "$root/share/doc/autotune/"
 install -D -m 644 scripts/package/autotune.bash "$root/share/bash-completion/completions/autotune"
 mkdir -p "$root/share/man/man1"
 scripts/manual.sh "$build/autotune" >"$root/share/man/man1/autotune.1"
