@@ -21,7 +21,8 @@ static void assert_refused_cheaply(const char *cause) {
     result ran = shell("autotune check --spec a.yaml --arch sm_87");
     getrusage(RUSAGE_CHILDREN, &after);
     assert_contains(assert_status(ran, 2).err, cause);
-    if (getenv("SANITIZERS") && *getenv("SANITIZERS")) return;
+    const char *sanitizers = getenv("SANITIZERS");
+    if (sanitizers && *sanitizers) return;
     double seconds = seconds_of(&after) - seconds_of(&before), megabytes = (double)after.ru_maxrss * 1024 / 1e6;
     if (seconds > 1 || megabytes > 100) fail_msg("'%s' took %.2f s and %.0f MB", cause, seconds, megabytes);
 }
