@@ -1,8 +1,8 @@
 #!/bin/sh
-# Usage: dependencies.sh build|test|toolkit|jetpack
+# Usage: dependencies.sh build|test|toolkit|jetpack|cuda13
 # `build` and `test` print make variables that say where their libraries are. `toolkit` prints a folder for CUDA_HOME,
-# or nothing when the system has NVRTC; `jetpack` prints one with CUDA 12.6, whatever the system has. What is missing
-# comes from conda-forge into DEPS (default: build/deps), without root.
+# or nothing when the system has NVRTC; `cuda13` does the same for that version, and `jetpack` always prints one with
+# CUDA 12.6. What is missing comes from conda-forge into DEPS (default: build/deps), without root.
 set -eu
 CC=${CC:-cc}
 deps=$(realpath --canonicalize-missing "${DEPS:-$(dirname "$0")/../build/deps}")
@@ -92,19 +92,19 @@ library() {
     fi
 }
 
+# has_toolkit VERSION: whether the system has an NVRTC whose version starts so.
 has_toolkit() {
     for root in "${CUDA_HOME:-/nonexistent}" /usr/local/cuda*; do
-        for file in "$root"/lib*/libnvrtc.so.1* "$root"/targets/*/lib/libnvrtc.so.1*; do
+        for file in "$root"/lib*/libnvrtc.so."$1"* "$root"/targets/*/lib/libnvrtc.so."$1"*; do
             [ -e "$file" ] && return 0
         done
     done
-    PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libnvrtc\.so\.1'
+    PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q "libnvrtc\.so\.$1"
 }
 
-# fetch_toolkit FOLDER [PACKAGE...]: CUDA 12.6 is JetPack 6.2's, and its cubins load on every later driver. The headers,
-# such as cuda_fp16.h, are for users' own kernels.
+# fetch_toolkit FOLDER PACKAGE...: the headers, such as cuda_fp16.h, are for users' own kernels.
 fetch_toolkit() {
-    fetch "$@" cuda-version=12.6 cuda-nvrtc cuda-cudart-dev
+    fetch "$@" cuda-nvrtc cuda-cudart-dev
     echo "$deps/$1"
 }
 
@@ -117,19 +117,22 @@ test)
     library TEST cmocka.h cmocka cmocka
     ;;
 toolkit)
-    has_toolkit && exit 0
-    # Only a GPU needs CUPTI and cuBLAS.
+    has_toolkit 1 && exit 0
+    # CUDA 12.6 is JetPack 6.2's, and its cubins load on every later driver. Only a GPU needs CUPTI and cuBLAS.
     if PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libcuda\.so\.1'; then
-        fetch_toolkit cuda-gpu cuda-cupti libcublas
+        fetch_toolkit cuda-gpu cuda-version=12.6 cuda-cupti libcublas
     else
-        fetch_toolkit cuda
+        fetch_toolkit cuda cuda-version=12.6
     fi
     ;;
+cuda13)
+    has_toolkit 13 || fetch_toolkit cuda13 cuda-version=13.0
+    ;;
 jetpack)
-    fetch_toolkit cuda
+    fetch_toolkit cuda cuda-version=12.6
     ;;
 *)
-    echo "Usage: $0 build|test|toolkit|jetpack" >&2
+    echo "Usage: $0 build|test|toolkit|jetpack|cuda13" >&2
     exit 2
     ;;
 esac

@@ -2,6 +2,7 @@
 # Usage: tests/run.sh BUILD [PATTERN...]
 # Runs the built test programs whose names, such as unit/test_expr, contain a pattern, and none of those in EXCEPT.
 # Prints each one's processor time, and ends with the totals.
+# SHARED_CACHE names a cubin cache, which may outlast the run, for the programs that only ask whether things compile.
 # EMULATOR, such as qemu-aarch64, runs programs that were built for another machine.
 set -u
 SOURCE_DIR=$(cd "$(dirname "$0")/.." && pwd)
@@ -25,11 +26,13 @@ for source in "$SOURCE_DIR"/tests/*/test_*.c; do
     done
 done >"$work/names"
 
-# run_programs AT_ONCE: each gets a folder for its log, its status and a cubin cache of its own.
+# run_programs AT_ONCE: each gets a folder for its log, its status and a cubin cache.
 run_programs() {
     # shellcheck disable=SC2016 # for the inner shell, where EMULATOR is a command with its options
     xargs -r -P "$1" -I NAME sh -c 'mkdir -p "$0/$1"
-        XDG_CACHE_HOME=$0/$1/cache ${EMULATOR:-} "$BUILD_DIR/tests/$1" >"$0/$1/log" 2>&1
+        cache=$0/$1/cache
+        case $1 in compile/* | cli/test_matmul_specs) cache=${SHARED_CACHE:-$cache} ;; esac
+        XDG_CACHE_HOME=$cache ${EMULATOR:-} "$BUILD_DIR/tests/$1" >"$0/$1/log" 2>&1
         echo $? >"$0/$1/status"
         times >"$0/$1/times"' "$work" NAME
 }

@@ -25,6 +25,6 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call group_helpers,$$(dir $$*)
 test-programs: all $(TEST_PROGRAMS)
 
 test: test-programs
-	@CC='$(CC)' SANITIZERS='$(SANITIZERS)' tests/run.sh $(BUILD) $(ONLY)
+	@CC='$(CC)' SANITIZERS='$(SANITIZERS)' EXCEPT='$(EXCEPT)' tests/run.sh $(BUILD) $(ONLY)
 
 include $(wildcard tests/*/*.mk)

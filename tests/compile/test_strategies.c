@@ -1,18 +1,24 @@
-/* Every strategy of every shipped spec compiles with the real NVRTC, and its launches fit its kernels. */
-#include <glob.h>
+/* Every strategy of every shipped spec compiles with the real NVRTC, and its launches fit its kernels.
+ * COMPILE_PICKS=50 makes this a sweep, for after a change to a template. COMPILE_ARCHS="72 87" takes only those
+ * architectures, and then fails rather than skips where NVRTC lacks one. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "gen/config.h"
 #include "gen/expand.h"
 #include "gen/space.h"
+#include "gen/support.h"
 #include "gen/variant.h"
 #include "runtime/library.h"
 #include "tests/support/support.h"
 
+enum { ORIN = 87, MOST_ARCHS = 16 };
+
 static atrt_nvrtc nvrtc;
 
-static void assert_compiles(const spec *job, const config *chosen, const device *gpu) {
+/* False when an own kernel turns the configuration down with #error. Any other failure fails the test. */
+static bool compiles(const spec *job, const config *chosen, const device *gpu) {
     atrt_arena arena = {0};
     atrt_source source = expand_source(&arena, job, chosen, gpu);
     atrt_build *build = atrt_cache_read(atrt_nvrtc_key(&nvrtc, &source));
@@ -22,13 +28,15 @@ static void assert_compiles(const spec *job, const config *chosen, const device 
     variant_outcome outcome = variant_create(&made, job, chosen, gpu, nvrtc.version, build, &error);
     text label = {0};
     config_print(&label, job, chosen);
-    if (outcome != VARIANT_MADE)
+    bool declines = outcome != VARIANT_MADE && !job->family && strstr(error.message, "#error directive");
+    if (outcome != VARIANT_MADE && !declines)
         fprintf(stderr, "%s for %s, %s:\n%s\n", job->name, source.arch, label.bytes, error.message);
     text_free(&label);
     variant_destroy(&made);
     free(build);
     atrt_arena_free(&arena);
-    assert_int_equal(outcome, VARIANT_MADE);
+    assert_true(outcome == VARIANT_MADE || declines);
+    return !declines;
 }
 
 /* Seeded picks, which differ by architecture. A strategy's points are next to each other in the space. */
@@ -37,54 +45,56 @@ static void compile_sample(const spec *job, const space *built, int picks) {
     for (size_t first = 0, end = 0; first < built->count; first = end) {
         const strategy *owner = space_config(built, first).strategy;
         for (end = first + 1; end < built->count && space_config(built, end).strategy == owner;) end++;
-        for (int i = 0; i < picks; i++) {
+        for (int made = 0, tries = 0; made < picks; tries++) {
+            assert_true(tries < 20 * picks);
             config chosen = space_config(built, first + (size_t)nrand48(seed) % (end - first));
-            assert_compiles(job, &chosen, &built->gpu);
+            made += compiles(job, &chosen, &built->gpu);
         }
     }
 }
 
-/* COMPILE_PICKS=50 makes this a sweep, for after a change to a template. */
-static void compile_shipped_specs(int arch) {
-    assert_int_equal(atrt_nvrtc_bind(&nvrtc, atrt_library_open("nvrtc", ATRT_ANY_MAJOR)), ATRT_OK);
-    if (!atrt_nvrtc_supports(&nvrtc, arch)) SKIP_BECAUSE("NVRTC %s has no sm_%d", nvrtc.release, arch);
+/* A spec may need what an older GPU lacks, and must then say so. */
+static void compile_spec(const char *path, const device *gpu) {
     const char *picks = getenv("COMPILE_PICKS");
-    device gpu = device_typical(arch);
-    glob_t specs;
-    assert_int_equal(chdir(source_path("specs")), 0);
-    assert_int_equal(glob("*.yaml", 0, NULL, &specs), 0);
-    for (size_t i = 0; i < specs.gl_pathc; i++) {
-        diagnostic error;
-        space built = {0};
-        spec *job = spec_load(specs.gl_pathv[i], &(template_path){0}, &error);
-        if (job && space_build(&built, job, &gpu, &error)) {
-            compile_sample(job, &built, picks ? (int)strtol(picks, NULL, 10) : 1);
-            if (job->reference_kind == REFERENCE_ENTRY) assert_compiles(job, &job->reference, &gpu);
-        } else {
-            fail_msg("%s", error.message);
-        }
-        space_destroy(&built);
-        spec_destroy(job);
+    diagnostic error;
+    space built = {0};
+    spec *job = spec_load(path, &(template_path){0}, &error);
+    if (job && !spec_suits(job, gpu, &error) && gpu->arch < ORIN) {
+        printf("# note: %.*s\n", (int)strcspn(error.message, "\n"), error.message);
+    } else if (job && spec_suits(job, gpu, &error) && space_build(&built, job, gpu, &error)) {
+        compile_sample(job, &built, picks ? (int)strtol(picks, NULL, 10) : 1);
+        if (job->reference_kind == REFERENCE_ENTRY) assert_true(compiles(job, &job->reference, gpu));
+        if (job->family) assert_true(compiles(job, spec_general(job, gpu), gpu));
+    } else {
+        fail_msg("%s", error.message);
     }
-    globfree(&specs);
+    space_destroy(&built);
+    spec_destroy(job);
 }
 
-static void for_turing(void **state) {
-    (void)state;
-    compile_shipped_specs(75);
-}
-
-static void for_orin(void **state) {
-    (void)state;
-    compile_shipped_specs(87);
-}
-
-static void for_hopper(void **state) {
-    (void)state;
-    compile_shipped_specs(90);
+static void compile_shipped_specs(void **state) {
+    int arch = *(const int *)*state;
+    assert_int_equal(atrt_nvrtc_bind(&nvrtc, atrt_library_open("nvrtc", ATRT_ANY_MAJOR)), ATRT_OK);
+    if (!atrt_nvrtc_supports(&nvrtc, arch) && !getenv("COMPILE_ARCHS"))
+        SKIP_BECAUSE("NVRTC %s has no sm_%d", nvrtc.release, arch);
+    device gpu = device_typical(arch);
+    const char *paths = assert_status(shell("cd \"$SOURCE_DIR\" && find specs -name '*.yaml' | sort"), 0).out;
+    assert_contains(paths, "specs/own/saxpy.yaml\n");
+    assert_int_equal(chdir(source_path(".")), 0);
+    for (const char *end; (end = strchr(paths, '\n')); paths = end + 1)
+        compile_spec(format("%.*s", (int)(end - paths), paths), &gpu);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(for_turing), TEST(for_orin), TEST(for_hopper)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    static int archs[MOST_ARCHS];
+    static char names[MOST_ARCHS][16];
+    struct CMUnitTest tests[MOST_ARCHS];
+    char all[] = "72 75 80 86 87 89 90 120", *asked = getenv("COMPILE_ARCHS"), *next = asked ? asked : all;
+    size_t count = 0;
+    for (; count < MOST_ARCHS && (archs[count] = (int)strtol(next, &next, 10)); count++) {
+        snprintf(names[count], sizeof names[count], "sm_%d", archs[count]);
+        tests[count] =
+            (struct CMUnitTest){names[count], compile_shipped_specs, enter_scratch, leave_scratch, &archs[count]};
+    }
+    return _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
 }
