@@ -1,4 +1,4 @@
-/* The man page, the completion and the Debian package. */
+/* The man page, the completion, the Debian package, and fetching. */
 #include "tests/support/support.h"
 
 static const char *completed(const char *words) {
@@ -40,11 +40,22 @@ static void the_package_runs_the_main_job_from_elsewhere(void **state) {
                 file_exists("root/usr/include/atrt.h"));
 }
 
+static void a_download_with_the_wrong_checksum_is_never_run(void **state) {
+    (void)state;
+    write_file("tools/curl", "#!/bin/sh\nwhile [ \"$1\" != --output ]; do shift; done\necho other >\"$2\"\n");
+    result ran = shell("chmod +x tools/curl && for name in uname mkdir mktemp rm sha256sum; do "
+                       "ln -s \"$(command -v $name)\" tools; done && "
+                       "DEPS=$PWD/deps PATH=$PWD/tools \"$SOURCE_DIR/scripts/micromamba.sh\" --version");
+    assert_contains(assert_status(ran, 1).err, "wrong checksum");
+    assert_string_equal(shell("find deps -type f").out, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(completion_knows_commands_options_and_values),
         TEST(the_man_page_has_every_command_and_its_options),
         TEST(the_package_runs_the_main_job_from_elsewhere),
+        TEST(a_download_with_the_wrong_checksum_is_never_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
