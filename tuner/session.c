@@ -12,9 +12,14 @@
 enum { JETPACK_6_CUDA = 12, REFERENCE_ATTEMPTS = 32, REFERENCE_LIMIT_S = 600 };
 
 outcome with_session(const settings *given, outcome (*work)(session *run)) {
+    return with_session_for(NULL, given, work);
+}
+
+outcome with_session_for(void *context, const settings *given, outcome (*work)(session *run)) {
     diagnostic error;
     session *run = allocate(1, sizeof *run);
     run->given = given;
+    run->context = context;
     run->started = now();
     run->job = spec_load(given->spec, &given->templates, &error);
     outcome result = run->job ? work(run) : complain_at(&error);

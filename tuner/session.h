@@ -9,6 +9,7 @@
 
 typedef struct session {
     const settings *given;
+    void *context; /* of with_session_for */
     double started;
     spec *job;
     atrt_nvrtc nvrtc;
@@ -22,6 +23,7 @@ typedef struct session {
 
 /* Loads the spec, and runs `work` on a session that is closed afterwards. */
 outcome with_session(const settings *given, outcome (*work)(session *run));
+outcome with_session_for(void *context, const settings *given, outcome (*work)(session *run));
 
 /* Sets has_gpu. With `required`, --device or the energy objective, finding none is a failure. */
 outcome session_find_gpu(session *run, bool required);

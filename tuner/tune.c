@@ -95,12 +95,12 @@ static bool reopens(const settings *given, const search_record *ended) {
 
 static size_t shape_stride(const session *run) { return run->given->part.count ? run->given->part.count : 1; }
 
-void tuning_set_deadline(const tuning *t, contest *held) {
+double tuning_set_deadline(const tuning *t, contest *held, double part) {
     const session *run = t->run;
-    if (run->given->budget_s == 0) return;
-    size_t shapes_left = 1 + (run->job->shape_count - held->shape_index - 1) / shape_stride(run);
-    double share = (run->started + run->given->budget_s - now()) / (double)shapes_left;
+    if (run->given->budget_s == 0) return 0;
+    double share = part * (run->started + run->given->budget_s - now());
     held->deadline = now() + share - (t->final_s > 0 ? t->final_s : fmin(0.15 * share, 2));
+    return fmax(0, share);
 }
 
 outcome tuning_report_no_winner(const contest *held) {
@@ -116,7 +116,8 @@ outcome tuning_report_no_winner(const contest *held) {
 
 static outcome compete(tuning *t, contest *held, const ledger *book, search_record ended) {
     bool reopened = ended.end == END_NONE;
-    tuning_set_deadline(t, held);
+    size_t shapes_left = 1 + (t->run->job->shape_count - held->shape_index - 1) / shape_stride(t->run);
+    tuning_set_deadline(t, held, 1 / (double)shapes_left);
     TRY(contest_search(held, &ended));
     double start = now();
     promotion winners[2];

@@ -30,8 +30,9 @@ outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *ent
 /* With no contest, only finds out whether the stored general kernel will do. */
 outcome tuning_settle_general(tuning *t, contest *held);
 
-/* Gives a shape its share of what is left of the budget, less the time for its final. */
-void tuning_set_deadline(const tuning *t, contest *held);
+/* Gives a shape that part of what is left of the budget, less the time for its final. Returns the whole part, in
+ * seconds. */
+double tuning_set_deadline(const tuning *t, contest *held, double part);
 
 outcome tuning_report_no_winner(const contest *held);
 

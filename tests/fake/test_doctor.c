@@ -5,7 +5,8 @@
 
 static void a_whole_machine_needs_no_advice_about_libraries(void **state) {
     (void)state;
-    const char *said = assert_status(on_fake("", "autotune doctor"), 0).out;
+    const char *said = assert_status(on_fake("sensor: counter", "autotune doctor"), 0).out;
+    assert_contains(said, "energy     NVML's energy counter");
     assert_contains(said, "CUPTI      works");
     assert_contains(said, "libcublasLt.so");
     assert_lacks(said, "missing");
@@ -18,6 +19,7 @@ static void optional_parts_get_a_remedy(void **state) {
     assert_contains(said, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES");
     assert_contains(said, "CUDA events do the timing instead");
     assert_contains(said, "install libcublas");
+    assert_contains(said, "no sensor: NVML does not start: Driver Not Loaded");
 }
 
 static void without_a_compiler_or_a_gpu_it_fails(void **state) {

@@ -156,6 +156,39 @@ static void a_spent_budget_still_checks_and_the_next_night_carries_on(void **sta
     assert_stored(tried, "4");
 }
 
+static double seconds_for(const char *said, const char *shape) {
+    const char *start = format("%s gets up to ", shape);
+    assert_contains(said, start);
+    return strtod(strstr(said, start) + strlen(start), NULL);
+}
+
+/* The default wins at once for n=1000, and the last of 48 trials for n=2000. Each has 16 configurations left. */
+static void the_budget_goes_where_earlier_nights_make_a_gain_likeliest(void **state) {
+    (void)state;
+    const char *blocks = shell("seq -s, 33 96").out,
+               *script = SMALL "kernel tuned arg0=1000 block=33: us=4; kernel tuned arg0=2000 block=80: us=4";
+    write_twice("name: done\ntune: {BLOCK: [33]}\nreference: none\n");
+    assert_status(on_fake(script, "autotune --spec twice.yaml && mv twice.yaml done.yaml"), 0);
+    write_twice(format("tune: {BLOCK: [%.*s]}\nshapes: [{n: [1000, 2000]}]\nreference: none\n", (int)strlen(blocks) - 1,
+                       blocks));
+    tuned(script, "--max-evals 48");
+
+    const char *said = assert_status(on_fake(script, RETUNE "done.yaml twice.yaml --budget 1000s 2>&1"), 0).out;
+    assert_contains(said, "s: 47 trials since the last gain");
+    /* The weights are 1, 16 / 63 and 0.001. */
+    assert_in_range(seconds_for(said, "twice n=2000"), 760, 797);
+    assert_true(strstr(said, "done n=1000: steady") < strstr(said, "twice n=2000 gets"));
+    assert_true(strstr(said, "twice n=2000 gets") < strstr(said, "twice n=1000 gets"));
+    assert_true(strstr(said, "twice n=1000 gets") < strstr(said, "done n=1000 gets"));
+    assert_true(seconds_for(said, "twice n=1000") > 950);
+
+    const char *slowed = format("%s; kernel tuned arg0=2000 block=80: us=5", script);
+    said = assert_status(on_fake(slowed, RETUNE "twice.yaml --budget 1000s 2>&1"), 4).out;
+    assert_contains(said, "s: its winner has slowed");
+    assert_contains(said, "s: every configuration has been tried");
+    assert_true(seconds_for(said, "twice n=2000") > 950);
+}
+
 static void one_bad_spec_does_not_stop_the_others(void **state) {
     (void)state;
     write_twice(TWO_BLOCKS);
@@ -178,15 +211,19 @@ static void without_a_gpu_the_status_is_3(void **state) {
 static void overlapping_runs_on_one_gpu_take_turns(void **state) {
     (void)state;
     write_twice(TWO_BLOCKS);
-    /* Both start while a third holds the lock, which it gives up once both are waiting. */
+    /* Both start while a third holds the lock, which it gives up once both are waiting. They know that GPU by
+     * different ordinals, and a run on another GPU 0 does not wait. */
     write_file("overlap.sh",
                "exec 9> autotune-GPU-00010203-0405-0607-0809-0a0b0c0d0e0f.lock; flock 9\n"
-               "for run in a b; do " RETUNE "twice.yaml > $run.out 2> $run.err 9>&- & done\n"
+               "CUDA_VISIBLE_DEVICES=0 " RETUNE "twice.yaml > a.out 2> a.err 9>&- &\n"
+               "CUDA_VISIBLE_DEVICES=1,0 " RETUNE "twice.yaml --device 1 > b.out 2> b.err 9>&- &\n"
+               "CUDA_VISIBLE_DEVICES=1 timeout 60 " RETUNE "twice.yaml --db other.db 2> c.err 9>&- || exit\n"
                "for try in $(seq 300); do\n"
                "    [ \"$(cat a.err b.err | grep -c Waiting)\" = 2 ] && break; sleep 0.1\n"
                "done\n"
                "[ -e autotune.db ] && touch early; exec 9>&-; wait; cat a.err b.err a.out b.out > both\n");
-    assert_status(on_fake(SMALL USUAL, "sh overlap.sh"), 0);
+    assert_status(on_fake(SMALL USUAL "device: count=2 masked", "sh overlap.sh"), 0);
+    assert_lacks(read_file("c.err"), "Waiting");
     assert_false(file_exists("early"));
     assert_int_equal(count_lines("both", "^Waiting"), 2);
     assert_int_equal(count_lines("both", "new winner"), 1);
@@ -212,6 +249,7 @@ int main(void) {
         TEST(a_new_power_mode_is_named_and_is_no_regression),
         TEST(a_throttled_gpu_leaves_no_timing_until_it_is_recalibrated),
         TEST(a_spent_budget_still_checks_and_the_next_night_carries_on),
+        TEST(the_budget_goes_where_earlier_nights_make_a_gain_likeliest),
         TEST(one_bad_spec_does_not_stop_the_others),
         TEST(without_a_gpu_the_status_is_3),
         TEST(overlapping_runs_on_one_gpu_take_turns),

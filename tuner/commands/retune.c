@@ -18,6 +18,8 @@ enum { DEFAULT_BUDGET_S = 30 * 60 };
 
 typedef struct listed_spec {
     const char *path, *name;
+    outlook ahead;
+    stages due;
 } listed_spec;
 
 typedef struct agenda {
@@ -42,7 +44,7 @@ static outcome add_spec(agenda *work, const settings *given, const char *path) {
         if (strcmp(work->specs[i].name, name) == 0)
             return complain(BAD_INPUT, "skipping %s: %s writes %s_tuned.h too; give one of them another 'name'", path,
                             work->specs[i].path, name);
-    *APPEND(work->specs, work->count) = (listed_spec){path, name};
+    *APPEND(work->specs, work->count) = (listed_spec){.path = path, .name = name};
     return DONE;
 }
 
@@ -111,11 +113,40 @@ static outcome retune_spec(session *run) {
     TRY(session_find_gpu(run, true));
     TRY(output_check(run->given, path));
     TRY(store_open(&run->results, run->given->db, true));
+    listed_spec *listed = run->context;
     night tonight;
-    outcome result = retune_on_gpu(run, &tonight);
+    outcome result = retune_on_gpu(run, listed->due, &listed->ahead, &tonight);
     /* What was found before a failure still belongs in the header. */
-    outcome published = result != BAD_INPUT || tonight.withdrew ? publish(run, path, tonight.withdrew) : DONE;
+    bool is_last_visit = result != BAD_INPUT && outlook_weight(&listed->ahead) == 0;
+    outcome published = is_last_visit || tonight.withdrew ? publish(run, path, tonight.withdrew) : DONE;
     return tonight.regressed ? REGRESSED : result != DONE ? result : published;
+}
+
+static void visit(agenda *work, const settings *given, listed_spec *listed, stages due, double seconds) {
+    settings own = *given;
+    own.spec = listed->path;
+    own.budget_s = fmax(0.001, seconds);
+    own.recalibrate &= due != STAGE_CHALLENGES;
+    listed->due = due;
+    note(work, with_session_for(listed, &own, retune_spec));
+    fflush(stdout);
+}
+
+/* Every winner is checked before any time goes to a search. What a spec leaves over goes to those after it. */
+static void visit_all(agenda *work, const settings *given, double end) {
+    for (size_t i = 0; i < work->count; i++)
+        visit(work, given, &work->specs[i], work->count == 1 ? BOTH_STAGES : STAGE_CHECKUPS, end - now());
+    for (size_t turn = 0; turn < work->count; turn++) {
+        listed_spec *next = work->specs;
+        double total = 0;
+        for (listed_spec *other = work->specs; other < work->specs + work->count; other++) {
+            total += outlook_weight(&other->ahead);
+            if (outlook_weight(&other->ahead) > outlook_weight(&next->ahead)) next = other;
+        }
+        if (total == 0) return;
+        visit(work, given, next, STAGE_CHALLENGES, (end - now()) * outlook_weight(&next->ahead) / total);
+        next->ahead.count = 0;
+    }
 }
 
 static outcome claim_gpu(const settings *given, int *turn) {
@@ -135,14 +166,9 @@ static outcome run_retune(const settings *given) {
     double end = now() + (given->budget_s > 0 ? given->budget_s : DEFAULT_BUDGET_S);
     agenda work = {0};
     for (size_t i = 0; i < given->operand_count; i++) note(&work, add_operand(&work, given, given->operands[i]));
-    for (size_t i = 0; i < work.count; i++) {
-        settings own = *given;
-        own.spec = work.specs[i].path;
-        own.budget_s = fmax(0.001, (end - now()) / (double)(work.count - i));
-        note(&work, with_session(&own, retune_spec));
-        fflush(stdout);
-    }
+    visit_all(&work, given, end);
     close(turn);
+    for (size_t i = 0; i < work.count; i++) free(work.specs[i].ahead.shapes);
     free(work.specs);
     atrt_arena_free(&work.arena);
     return work.worst;

@@ -15,6 +15,7 @@ typedef struct examination {
     night *tonight;
     contest *held;
     const ledger *book;
+    prospect *found;
     config chosen;
     bool is_offered; /* the spec still has the configuration */
     variant rebuilt; /* from today's source by today's toolkit; without a cubin when that fails */
@@ -103,6 +104,7 @@ static outcome compare_with_usual(const examination *e, const variant *code) {
     const char *finding = judge(e, &timed, usual_us);
     bool is_slower = strcmp(finding, "slower") == 0;
     e->tonight->regressed |= is_slower;
+    e->found->is_slower = is_slower;
     printf("%s %s: %s: %s takes %.2f us", name_of(e), e->held->shape_text, is_slower ? "SLOWER" : finding, code->config,
            timed.time_us);
     if (usual_us > 0) printf(", %+.1f%% against %.2f us", 100 * (timed.time_us / usual_us - 1), usual_us);
@@ -132,7 +134,7 @@ static outcome examine_rebuilt(const examination *e) {
                         "its earlier build stays in the header until a variant passes");
 }
 
-static outcome examine(const examination *e, bool *defends) {
+static outcome examine(const examination *e) {
     const variant *winner = &e->book->stored[0].chosen.code;
     for (size_t i = 0; i < e->book->stored_count; i++) {
         const variant *code = &e->book->stored[i].chosen.code;
@@ -143,15 +145,15 @@ static outcome examine(const examination *e, bool *defends) {
         bool blames = i == 0 && is_from_same_template(winner, &e->rebuilt) && variants_are_equal(winner, &e->rebuilt);
         TRY(report_wrong(e, code->config, &answer, blames, "it is taken out of the header"));
         e->tonight->withdrew = true;
-        *defends = false;
+        e->found->defends = false;
         return store_withdraw(e->held->run->results, e->book->conditions_id, &e->book->stored[0]);
     }
-    *defends = is_from_same_template(winner, &e->rebuilt);
+    e->found->defends = is_from_same_template(winner, &e->rebuilt);
     if (!e->is_offered) {
         printf("%s %s: the spec no longer offers %s\n", name_of(e), e->held->shape_text, winner->config);
         return DONE;
     }
-    return *defends ? compare_with_usual(e, winner) : examine_rebuilt(e);
+    return e->found->defends ? compare_with_usual(e, winner) : examine_rebuilt(e);
 }
 
 bool variants_are_equal(const variant *a, const variant *b) {
@@ -159,14 +161,14 @@ bool variants_are_equal(const variant *a, const variant *b) {
            memcmp(a->cubin, b->cubin, a->cubin_size) == 0;
 }
 
-outcome check_up(night *tonight, contest *held, const ledger *book, bool *defends) {
-    examination e = {.tonight = tonight, .held = held, .book = book};
+outcome check_up(night *tonight, contest *held, const ledger *book, prospect *found) {
+    examination e = {.tonight = tonight, .held = held, .book = book, .found = found};
     const device *gpu = &held->built->gpu;
     e.is_offered = config_parse(held->run->job, book->stored[0].chosen.code.config, &e.chosen) &&
                    (held->built->is_sample ? config_admits(&e.chosen, gpu, held->dims)
                                            : contest_entrant(held, &e.chosen) != NO_POINT);
     if (e.is_offered) TRY(session_compile(held->run, &e.chosen, gpu, &e.rebuilt, &e.why));
-    outcome result = examine(&e, defends);
+    outcome result = examine(&e);
     variant_destroy(&e.rebuilt);
     return result;
 }

@@ -12,8 +12,6 @@
 enum { FEWEST_RIVALS = 6, MOST_RIVALS = 24, DUELS = 2 };
 static const double least_gain = 0.02, standard_errors = 3, search_share = 0.8;
 
-typedef enum phase { PHASE_CHECKUP, PHASE_CHALLENGE } phase;
-
 static size_t best_of_earlier_nights(const contest *held) {
     size_t best = NO_POINT;
     for (size_t entrant = 0; entrant < held->count; entrant++) {
@@ -63,8 +61,10 @@ static outcome duel(contest *held, const variant *defender, const variant *chall
     return DONE;
 }
 
-static outcome explore(const tuning *t, contest *held, search_record *ended) {
-    tuning_set_deadline(t, held);
+static outcome explore(const night *tonight, contest *held, search_record *ended) {
+    const prospect *own = &tonight->ahead->shapes[held->shape_index];
+    double seconds = tuning_set_deadline(&tonight->tuned, held, own->weight / outlook_weight(tonight->ahead));
+    say("%s %s gets up to %.1f s: %s.", held->run->job->name, held->shape_text, seconds, own->reason);
     double deadline = held->deadline;
     held->deadline = now() + search_share * (deadline - now());
     TRY(contest_search(held, ended));
@@ -86,7 +86,7 @@ static outcome challenge(night *tonight, contest *held, const ledger *book, bool
     int64_t mark;
     search_record ended = {END_NONE, 0, 0};
     TRY(store_mark_trials(t->run->results, &mark));
-    TRY(explore(t, held, &ended));
+    TRY(explore(tonight, held, &ended));
 
     double start = now(), gain = 0;
     promotion winners[2];
@@ -113,43 +113,67 @@ static outcome challenge(night *tonight, contest *held, const ledger *book, bool
     return result;
 }
 
-static outcome visit_shape(night *tonight, size_t index, phase stage, bool *defends) {
+static outcome survey_shape(night *tonight, contest *held, const ledger *book) {
+    prospect *own = &tonight->ahead->shapes[held->shape_index];
+    bool fits = true;
+    own->defends = true;
+    outcome result = book->stored_count ? contest_set_problem(held, &fits) : DONE;
+    if (result == DONE && fits && book->stored_count) result = check_up(tonight, held, book, own);
+    if (fits && (result == DONE || result == FAILED)) TRY(prospect_judge(own, held, book));
+    return result;
+}
+
+static outcome improve_shape(night *tonight, contest *held, const ledger *book) {
+    tuning *t = &tonight->tuned;
+    bool fits;
+    TRY(contest_set_problem(held, &fits));
+    t->fitting += fits;
+    if (!fits) return DONE;
+    TRY(challenge(tonight, held, book, tonight->ahead->shapes[held->shape_index].defends));
+    return t->has_general ? DONE : tuning_settle_general(t, held);
+}
+
+/* A shape that fails does not keep the others from their turn: that only sets *failed. */
+static outcome visit_shape(night *tonight, size_t index, outcome (*work)(night *, contest *, const ledger *),
+                           bool *failed) {
     tuning *t = &tonight->tuned;
     const int64_t *dims = t->run->job->shapes[index].dims;
     ledger book;
     TRY(tuning_open_ledger(t, dims, t->space_id.digits, &book));
-    if (stage == PHASE_CHECKUP && book.stored_count == 0) return DONE;
     contest held;
-    bool fits = false;
     contest_create(&held, t->run, &t->built, dims);
     held.shape_index = index;
     held.conditions_id = book.conditions_id;
-    outcome result = contest_set_problem(&held, &fits);
-    t->fitting += fits;
-    if (result == DONE && fits && stage == PHASE_CHECKUP) result = check_up(tonight, &held, &book, defends);
-    if (result == DONE && fits && stage == PHASE_CHALLENGE) result = challenge(tonight, &held, &book, *defends);
-    if (result == DONE && fits && stage == PHASE_CHALLENGE && !t->has_general) result = tuning_settle_general(t, &held);
+    outcome result = work(tonight, &held, &book);
     contest_destroy(&held);
     promotions_destroy(book.stored, book.stored_count);
     fflush(stdout);
-    return result;
+    *failed |= result == FAILED;
+    return result == FAILED ? DONE : result;
 }
 
-/* A shape that fails does not keep the others from their turn. */
-static outcome visit_shapes(night *tonight) {
-    size_t count = tonight->tuned.run->job->shape_count;
-    bool *defends = allocate(count, sizeof *defends), failed = false;
-    outcome result = DONE;
-    for (size_t i = 0; i < count; i++) defends[i] = true;
-    for (size_t turn = 0; turn < 2 * count && (result == DONE || result == FAILED); turn++) {
-        result =
-            visit_shape(tonight, turn % count, turn < count ? PHASE_CHECKUP : PHASE_CHALLENGE, &defends[turn % count]);
-        failed |= result == FAILED;
+static outcome hold_checkups(night *tonight, bool *failed) {
+    outlook *ahead = tonight->ahead;
+    ahead->count = tonight->tuned.run->job->shape_count;
+    ahead->shapes = allocate(ahead->count, sizeof *ahead->shapes);
+    for (size_t i = 0; i < ahead->count; i++) TRY(visit_shape(tonight, i, survey_shape, failed));
+    return *failed || outlook_weight(ahead) > 0 ? DONE : complain(FAILED, "no shape fits the GPU's memory");
+}
+
+/* The likeliest goes first, so that it is the others that lose when finals overrun. */
+static outcome hold_challenges(night *tonight, bool *failed) {
+    const spec *job = tonight->tuned.run->job;
+    outlook *ahead = tonight->ahead;
+    if (ahead->count != job->shape_count)
+        return complain(FAILED, "the shapes of %s changed during the night", job->name);
+    while (outlook_weight(ahead) > 0) {
+        size_t next = 0;
+        for (size_t i = 1; i < ahead->count; i++)
+            if (ahead->shapes[i].weight > ahead->shapes[next].weight) next = i;
+        TRY(visit_shape(tonight, next, improve_shape, failed));
+        ahead->shapes[next].weight = 0;
     }
-    free(defends);
-    TRY(result);
-    if (failed) return FAILED;
-    return tonight->tuned.fitting ? DONE : complain(FAILED, "no shape fits the GPU's memory");
+    return *failed || tonight->tuned.fitting ? DONE : complain(FAILED, "no shape fits the GPU's memory");
 }
 
 static outcome name_changes(night *tonight) {
@@ -166,22 +190,25 @@ static outcome name_changes(night *tonight) {
     return result;
 }
 
-static outcome spend_night(night *tonight) {
+static outcome spend_night(night *tonight, stages due, bool *failed) {
     TRY(session_open_gpu(tonight->tuned.run));
     TRY(name_changes(tonight));
     TRY(calm_begin(tonight));
     TRY(tuning_settle_general(&tonight->tuned, NULL));
-    return visit_shapes(tonight);
+    if (due & STAGE_CHECKUPS) TRY(hold_checkups(tonight, failed));
+    return due & STAGE_CHALLENGES ? hold_challenges(tonight, failed) : DONE;
 }
 
-outcome retune_on_gpu(session *run, night *tonight) {
-    *tonight = (night){.tuned = {.run = run, .space_id = atrt_hash_print(identity_of_space(run->job))}};
+outcome retune_on_gpu(session *run, stages due, outlook *ahead, night *tonight) {
+    *tonight = (night){.ahead = ahead, .tuned = {.run = run, .space_id = atrt_hash_print(identity_of_space(run->job))}};
     TRY(session_build_space(run, &run->link.found.gpu, &tonight->tuned.built));
     text label = {0};
     device_label(&tonight->tuned.built.gpu, &label);
-    say("Retuning %s on %s.", run->job->name, label.bytes);
+    say("%s %s on %s.", due == STAGE_CHECKUPS ? "Checking" : "Retuning", run->job->name, label.bytes);
     text_free(&label);
-    outcome result = spend_night(tonight);
+    bool failed = false;
+    outcome result = spend_night(tonight, due, &failed);
     space_destroy(&tonight->tuned.built);
-    return result;
+    for (size_t i = 0; result != DONE && i < ahead->count; i++) ahead->shapes[i].weight = 0;
+    return result == DONE && failed ? FAILED : result;
 }

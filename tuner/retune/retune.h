@@ -6,7 +6,24 @@
 
 enum { YARDSTICKS = 2 };
 
+/* What a shape's checkup leaves for its challenge. */
+typedef struct prospect {
+    bool defends; /* cleared when the winner has no claim to stay: it is wrong, or the spec no longer makes it */
+    bool is_slower;
+    double weight; /* its claim on the budget; 0 when there is nothing more to do tonight */
+    char reason[80];
+} prospect;
+
+/* A spec's prospects, by shape. */
+typedef struct outlook {
+    prospect *shapes; /* to be freed */
+    size_t count;
+} outlook;
+
+typedef enum stages { STAGE_CHECKUPS = 1, STAGE_CHALLENGES = 2, BOTH_STAGES = 3 } stages;
+
 typedef struct night {
+    outlook *ahead;
     tuning tuned;
     int64_t conditions_id;       /* of no shape; the yardsticks are filed there */
     double usual_us[YARDSTICKS]; /* on this GPU when it is calm */
@@ -14,12 +31,16 @@ typedef struct night {
     bool regressed, withdrew;
 } night;
 
-/* night.c: MISSING when the GPU is busy or throttled. `tonight` says what was found even after a failure. */
-outcome retune_on_gpu(session *run, night *tonight);
+/* night.c: the checkups fill in the outlook, and the challenges spend the session's budget by it. MISSING when the GPU
+ * is busy or throttled. `tonight` says what was found even after a failure. */
+outcome retune_on_gpu(session *run, stages due, outlook *ahead, night *tonight);
 
-/* checkup.c: checks and times a shape's stored winner, and withdraws a wrong one. *defends is cleared when it has no
- * claim to stay: it is wrong, or the spec no longer makes it. */
-outcome check_up(night *tonight, contest *held, const ledger *book, bool *defends);
+/* checkup.c: checks and times a shape's stored winner, and withdraws a wrong one. */
+outcome check_up(night *tonight, contest *held, const ledger *book, prospect *found);
+
+/* prospect.c: sets the weight and its reason, after the checkup. */
+outcome prospect_judge(prospect *ahead, const contest *held, const ledger *book);
+double outlook_weight(const outlook *ahead);
 
 bool variants_are_equal(const variant *a, const variant *b);
 

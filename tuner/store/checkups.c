@@ -48,6 +48,15 @@ outcome store_forget_times(store *results, int64_t conditions_id, int64_t mark) 
     return sql_outcome(results);
 }
 
+outcome store_each_first_trial(store *results, int64_t conditions_id,
+                               void (*visit)(void *context, const char *config_text, const char *code), void *context) {
+    static const char query[] = "SELECT config, code FROM trials WHERE conditions = ? AND code != '" CHECKUP_CODE "'"
+                                " GROUP BY config, code ORDER BY min(at), config, code";
+    sqlite3_stmt *row = sql_query(results, query, "i", conditions_id);
+    while (sql_row(results, row)) visit(context, sql_text(row, 0), sql_text(row, 1));
+    return sql_outcome(results);
+}
+
 outcome store_describe_changes(store *results, int64_t conditions_id, text *lines) {
     static const char *const names[] = {"driver",        "toolkit", "power mode", "SM count",
                                         "maximum clock", "timer",   "cache mode"};

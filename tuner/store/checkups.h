@@ -21,6 +21,10 @@ outcome store_forget_yardsticks(store *results, int64_t conditions_id);
 outcome store_mark_trials(store *results, int64_t *mark);
 outcome store_forget_times(store *results, int64_t conditions_id, int64_t mark);
 
+/* Visits each variant that has been tried, in the order of their first trials. */
+outcome store_each_first_trial(store *results, int64_t conditions_id,
+                               void (*visit)(void *context, const char *config_text, const char *code), void *context);
+
 /* Adds a line for each way in which these conditions differ from those of the spec's latest trial on such a board. */
 outcome store_describe_changes(store *results, int64_t conditions_id, text *lines);
 
