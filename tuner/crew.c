@@ -122,8 +122,11 @@ outcome crew_check_winners(const crew *gpus, const session *run) {
     outcome result = store_devices(run->results, run->job, &stored, &count);
     for (size_t i = 0; i < gpus->count && result == DONE; i++) {
         size_t found = 0;
-        while (found < count && !same_kind(&stored[found], &gpus->members[i].gpu)) found++;
-        if (found == count) result = complain(FAILED, "no shape fits the memory of GPU %d", gpus->members[i].ordinal);
+        device gpu = gpus->members[i].gpu;
+        result = session_recognise(run, &gpu);
+        while (found < count && !same_kind(&stored[found], &gpu)) found++;
+        if (result == DONE && found == count)
+            result = complain(FAILED, "no shape fits the memory of GPU %d", gpus->members[i].ordinal);
     }
     free(stored);
     return result;

@@ -59,7 +59,7 @@ outcome energy_of_winner(contest *held, const variant *code, double time_us, boo
     reply answer;
     TRY(ask(held, &code, (request){.count = 1, .rounds = is_brief ? 1 : ROUNDS, .is_brief = is_brief}, &answer));
     if (answer.verdict == VERDICT_OK) *joules = answer.finalist_joules[0];
-    link->has_sensor_failed = *joules == 0 && !held->run->given->least_energy;
+    link->has_sensor_failed = *joules == 0;
     if (*joules == 0) warn("energy is not measured from %s on: %s", held->shape_text, answer.detail);
     return DONE;
 }

@@ -4,6 +4,7 @@
 
 #include "gen/expand.h"
 #include "gen/support.h"
+#include "runtime/board.h"
 #include "runtime/library.h"
 #include "tuner/clock.h"
 #include "tuner/energy.h"
@@ -33,9 +34,16 @@ outcome with_session_for(void *context, const settings *given, outcome (*work)(s
     return result;
 }
 
+outcome session_recognise(const session *run, device *gpu) {
+    /* The driver's own clock is the same in every power mode, and so tells none from another. */
+    if (!run->results || !gpu->integrated || atrt_board_read().clock_mhz == 0) return DONE;
+    return store_name_device(run->results, gpu);
+}
+
 outcome session_find_gpu(session *run, bool required) {
     TRY(gpu_find(&run->link, run->given->device));
     run->has_gpu = run->link.found.verdict == VERDICT_OK;
+    if (run->has_gpu) TRY(session_recognise(run, &run->link.found.gpu));
     required |= run->given->has_device || run->given->least_energy;
     return run->has_gpu || !required ? DONE : complain(MISSING, "%s", run->link.found.detail);
 }

@@ -28,6 +28,9 @@ outcome with_session_for(void *context, const settings *given, outcome (*work)(s
 /* Sets has_gpu. With `required`, --device or the energy objective, finding none is a failure. */
 outcome session_find_gpu(session *run, bool required);
 
+/* Once the store is open: matches a Jetson whose names are hidden to a stored one, by SM count and maximum clock. */
+outcome session_recognise(const session *run, device *gpu);
+
 /* The GPU if it has that architecture, else the --profile board, else a typical one. */
 device session_device(const session *run, int arch);
 

@@ -192,6 +192,7 @@ static outcome tune_shapes(tuning *t) {
 
 outcome tune_on_gpu(session *run) {
     tuning t = {.run = run, .space_id = atrt_hash_print(identity_of_space(run->job))};
+    TRY(session_recognise(run, &run->link.found.gpu));
     TRY(session_build_space(run, &run->link.found.gpu, &t.built));
     text label = {0};
     device_label(&t.built.gpu, &label);

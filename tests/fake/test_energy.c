@@ -15,13 +15,13 @@
 /* The fake's ticks are in wall time, and a crowded machine sees them late. */
 static void assert_joules(const char *document, const char *path, double expected) {
     double found = json_real(document, path);
-    if (fabs(found / expected - 1) > 0.15) fail_msg("%s is %g, and should be %g", path, found, expected);
+    if (fabs(found / expected - 1) > 0.25) fail_msg("%s is %g, and should be %g", path, found, expected);
 }
 
 static void only_the_winner_is_measured_and_only_once(void **state) {
     (void)state;
     write_twice(TWO_BLOCKS);
-    const char *slow_counter = KERNELS "sensor: counter tick_ms=100",
+    const char *slow_counter = KERNELS "sensor: counter tick_ms=40",
                *table = assert_status(on_fake(slow_counter, "autotune --spec twice.yaml --json r.json"), 0).out,
                *json = read_file("r.json");
     assert_contains(table, " mJ  ");

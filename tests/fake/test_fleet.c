@@ -132,6 +132,31 @@ static void each_kind_of_gpu_gets_the_whole_shard(void **state) {
     for (size_t i = 0; i < COUNT(members); i++) assert_memory_equal(&members[i].part, &expected[i], sizeof(shard));
 }
 
+#define ON_ORIN(root) "env ATRT_SYSTEM_ROOT=" root " autotune --spec twice.yaml --json -"
+#define ORIN_CLOCK "/sys/class/devfreq/17000000.gpu/max_freq"
+
+static void a_container_finds_its_board_by_sm_count_and_clock_and_the_name_stays_text(void **state) {
+    (void)state;
+    static const char board[] = "x'); DROP TABLE trials; -- */ #error ?\?/ /* \\";
+    const char *orin = "device: orin memory_mib=48";
+    write_twice("tune: {BLOCK: [32]}\n");
+    write_file("host/proc/device-tree/model", board);
+    write_file("host" ORIN_CLOCK, "624750000");
+    write_file("container" ORIN_CLOCK, "624750000");
+    assert_status(on_fake(orin, ON_ORIN("host")), 0);
+    const char *header = read_file("twice_tuned.h"), *json = assert_status(on_fake(orin, ON_ORIN("container")), 0).out;
+    assert_json(json, "$.evaluated", "0");
+    assert_json(json, "$.device.board", board);
+    assert_status(shell("autotune merge autotune.db --db all.db"), 0);
+    assert_string_equal(query_store("all.db", "SELECT board FROM devices, trials"), board);
+    assert_string_equal(emitted("all.db"), header);
+    assert_status(
+        shell("$CC -std=c99 -Wall -Werror -fsyntax-only -I\"$SOURCE_DIR/runtime\" -include e.h -x c /dev/null"), 0);
+
+    write_file("container" ORIN_CLOCK, "408000000");
+    assert_json(assert_status(on_fake(orin, ON_ORIN("container")), 0).out, "$.device.board", "null");
+}
+
 static void misuse_is_refused_with_its_cause(void **state) {
     (void)state;
     static const struct {
@@ -171,6 +196,7 @@ int main(void) {
         TEST(identical_gpus_share_the_shapes_and_write_one_header),
         TEST(a_failure_on_one_gpu_keeps_the_others_work_and_writes_no_header),
         TEST(each_kind_of_gpu_gets_the_whole_shard),
+        TEST(a_container_finds_its_board_by_sm_count_and_clock_and_the_name_stays_text),
         TEST(misuse_is_refused_with_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

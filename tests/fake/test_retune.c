@@ -145,6 +145,14 @@ static void a_throttled_gpu_leaves_no_timing_until_it_is_recalibrated(void **sta
     assert_contains(assert_status(on_fake(SMALL USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4).out, "SLOWER");
 }
 
+static void throttling_that_starts_during_a_search_voids_its_timings_and_its_winner(void **state) {
+    (void)state;
+    const char *header = first_night(USUAL);
+    assert_contains(night(USUAL "kernel tuned block=32: us=3 throttles", 3).err, "a plain copy takes 100% longer");
+    assert_string_equal(trial_of("BLOCK=32", "time_us"), "5.0");
+    assert_string_equal(read_file(HEADER), header);
+}
+
 static void a_spent_budget_still_checks_and_the_next_night_carries_on(void **state) {
     (void)state;
     static const char tried[] = "SELECT count(DISTINCT config) FROM trials WHERE config LIKE 'BLOCK=%'";
@@ -248,6 +256,7 @@ int main(void) {
         TEST(a_changed_template_is_named_judged_and_rebuilt),
         TEST(a_new_power_mode_is_named_and_is_no_regression),
         TEST(a_throttled_gpu_leaves_no_timing_until_it_is_recalibrated),
+        TEST(throttling_that_starts_during_a_search_voids_its_timings_and_its_winner),
         TEST(a_spent_budget_still_checks_and_the_next_night_carries_on),
         TEST(the_budget_goes_where_earlier_nights_make_a_gain_likeliest),
         TEST(one_bad_spec_does_not_stop_the_others),

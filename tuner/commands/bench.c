@@ -54,6 +54,7 @@ static outcome bench(session *run) {
     TRY(store_open(&run->results, run->given->db, false));
     if (!run->results) return complain(FAILED, "there is no store %s; tune first", run->given->db);
     space built;
+    TRY(session_recognise(run, &run->link.found.gpu));
     TRY(session_build_space(run, &run->link.found.gpu, &built));
     selection chosen = {0};
     outcome result = bench_space(run, &built, &chosen);

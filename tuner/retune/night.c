@@ -201,6 +201,7 @@ static outcome spend_night(night *tonight, stages due, bool *failed) {
 
 outcome retune_on_gpu(session *run, stages due, outlook *ahead, night *tonight) {
     *tonight = (night){.ahead = ahead, .tuned = {.run = run, .space_id = atrt_hash_print(identity_of_space(run->job))}};
+    TRY(session_recognise(run, &run->link.found.gpu));
     TRY(session_build_space(run, &run->link.found.gpu, &tonight->tuned.built));
     text label = {0};
     device_label(&tonight->tuned.built.gpu, &label);

@@ -13,6 +13,10 @@ typedef struct store store;
 outcome store_open(store **results, const char *path, bool create);
 void store_close(store *results);
 
+/* Where the board or the power mode is hidden, as in a container, takes them from the one stored device that agrees in
+ * all else. With several, or none, it changes nothing. */
+outcome store_name_device(store *results, device *gpu);
+
 /* Everything but the variant that a measurement depends on. */
 typedef struct conditions {
     const spec *job;

@@ -1,4 +1,5 @@
 /* Conditions, the trials made under them, and the marks of searches that have ended. */
+#include <stdio.h>
 #include <string.h>
 
 #include "tuner/store/checkups.h"
@@ -23,6 +24,19 @@ static int64_t device_id(store *results, const device *gpu) {
     int64_t id = sql_run(results, sql_query(results, "SELECT id FROM devices WHERE label = ?", "s", label.bytes));
     text_free(&label);
     return id;
+}
+
+outcome store_name_device(store *results, device *gpu) {
+    static const char query[] =
+        "SELECT board, power_mode FROM devices WHERE (name, arch, sms, clock_mhz) = (?, ?, ?, ?)"
+        " AND ?5 IN ('', board) AND ?6 IN ('', power_mode) GROUP BY name HAVING count(*) = 1";
+    sqlite3_stmt *row = sql_query(results, query, "siiiss", gpu->name, (int64_t)gpu->arch, (int64_t)gpu->sms,
+                                  (int64_t)gpu->clock_mhz, gpu->board, gpu->power_mode);
+    while (sql_row(results, row)) {
+        snprintf(gpu->board, sizeof gpu->board, "%s", sql_text(row, 0));
+        snprintf(gpu->power_mode, sizeof gpu->power_mode, "%s", sql_text(row, 1));
+    }
+    return sql_outcome(results);
 }
 
 const char *objective_name(bool least_energy) { return least_energy ? "energy" : "time"; }

@@ -10,6 +10,7 @@ enum { MAX_DEVICES = 8, MAX_CONTEXTS = 32, STACK_DEPTH = 16, IDLE_WATTS = 50, BU
 static context contexts[MAX_CONTEXTS]; /* the primary ones come first */
 static int primary_users[MAX_DEVICES];
 static unsigned long long last_id;
+static bool is_throttled;
 static _Thread_local context *stack[STACK_DEPTH];
 static _Thread_local int top;
 
@@ -23,6 +24,7 @@ board board_now(void) {
     gpu.driver = (int)script_number("device", "driver", gpu.driver);
     gpu.memory_mib = (int)script_number("device", "memory_mib", gpu.memory_mib);
     if (script_setting("device", "name")) gpu.name = script_setting("device", "name");
+    if (is_throttled) gpu.gb_s /= 2;
     return gpu;
 }
 
@@ -59,6 +61,7 @@ static struct meter {
 
 void power_note(const fake_activity *ran) {
     const char *watts = script_effect("kernel", ran->name, ran->facts, "watts");
+    if (script_effect("kernel", ran->name, ran->facts, "throttles")) is_throttled = true;
     struct meter *own = &meters[(unsigned)gpu_of(context_now()->device) % MAX_DEVICES];
     pthread_mutex_lock(&meter_lock);
     double idle_ns = own->until_ns && ran->start > own->until_ns ? (double)(ran->start - own->until_ns) : 0,
