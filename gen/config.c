@@ -43,6 +43,11 @@ int knob_index(const strategy *owner, const char *name) {
     return -1;
 }
 
+bool is_pipeline_knob(const spec *job, const char *name) {
+    return (job->split.is_on && strcmp(name, "streams") == 0) ||
+           (job->split.on_host && (strcmp(name, "chunks") == 0 || strcmp(name, "memory") == 0));
+}
+
 static bool value_parse(const spec *job, const char *written, int64_t *value) {
     char *end;
     *value = strtoll(written, &end, 10);

@@ -16,6 +16,9 @@ bool config_parse(const spec *job, const char *written, config *chosen);
 /* The index of the knob, or -1. */
 int knob_index(const strategy *owner, const char *name);
 
+/* Whether the knob belongs to the runtime's pipeline, and so is no part of a kernel. */
+bool is_pipeline_knob(const spec *job, const char *name);
+
 /* The configuration with its strategy's `relaxed` values. False when that changes nothing. */
 bool config_relax(const config *chosen, config *relaxed);
 

@@ -113,6 +113,7 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
         int64_t value;
         /* A family's derived values in lower case are for its formulas, and would clash with its variables. */
         if (job->family && islower((unsigned char)*name)) continue;
+        if (is_pipeline_knob(job, name)) continue;
         bool is_parameter = !job->family && is_template_parameter(owner->source, name);
         if (is_parameter || !(pastes || is_used(owner, name)) || !find_value(chosen, &known, name, &value)) continue;
         define(&defines, job, name, value);
@@ -124,6 +125,7 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
         if (owner->steps[i].entry) print_entry(&names, arena, job, chosen, &known, owner->steps[i].entry);
     for (size_t i = 0; i < job->arg_count; i++)
         if (job->args[i].symbol) text_print(&names, "&%s\n", job->args[i].symbol);
+    if (job->split.merge && owner != job->reference.strategy) text_print(&names, "%s\n", job->split.merge);
     return (atrt_source){arena_print(arena, "sm_%d%s", gpu->arch, owner->arch_specific ? "a" : ""),
                          text_keep(&source, arena), owner->flags, text_keep(&names, arena)};
 }

@@ -16,6 +16,7 @@ bindings bind_values(const device *gpu, const config *knobs, const int64_t *dims
         known.slots[SLOT_CLOCK_MHZ] = gpu->clock_mhz;
         known.slots[SLOT_LANES] = gpu->lanes;
         known.slots[SLOT_BANDWIDTH] = gpu->bandwidth;
+        known.slots[SLOT_INTEGRATED] = gpu->integrated;
     }
     if (knobs) memcpy(&known.slots[SLOT_KNOBS], knobs->values, sizeof knobs->values);
     if (dims) memcpy(&known.slots[ATRT_SLOT_DIMS], dims, ATRT_MAX_DIMS * sizeof *dims);

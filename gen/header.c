@@ -37,6 +37,8 @@ static void print_summary(text *out, const spec *job, const target *targets, siz
                ATRT_TABLE_FORMAT);
     if (job->reference_kind == REFERENCE_NONE)
         text_print(out, " * The spec has no reference, so these kernels are unverified.\n");
+    if (job->split.on_host)
+        text_print(out, " * The buffers are host memory, best from atrt_host_allocate. Times include the copies.\n");
     int width = (int)strlen("any other call");
     for (size_t i = 0; i < job->shape_count; i++) {
         text label = {0};

@@ -94,6 +94,11 @@ atrt_hash identity_of_function(const spec *job) {
         if (code->is_given) text_print(&out, "\n%s %s", code->file.path, code->file.text);
     if (job->has_tolerance)
         text_print(&out, "\ntolerance %.17g %.17g", job->absolute_tolerance, job->relative_tolerance);
+    if (job->split.is_on) text_print(&out, "\nsplit %d", job->split.on_host);
+    if (job->split.is_on && !job->family) {
+        text_print(&out, " %zu %" PRId64 " ", job->split.dim, job->split.multiple);
+        describe_expr(&out, job, job->split.halo.expr);
+    }
     if (!job->family) {
         describe_strategy(&out, job, job->strategies);
         describe_reference(&out, job);

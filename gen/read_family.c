@@ -47,8 +47,7 @@ static bool may_assign(const char *code, const char *name) {
     return false;
 }
 
-/* The same text with its comments turned to spaces. */
-static const char *without_comments(reader *r, const char *code) {
+const char *without_comments(reader *r, const char *code) {
     char *copy = arena_print(r->load.arena, "%s", code);
     for (char *at = copy; *at; at++) {
         if (at[0] != '/' || (at[1] != '/' && at[1] != '*')) continue;

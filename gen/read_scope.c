@@ -26,6 +26,7 @@ void bind_facts(reader *r) {
         [SLOT_CLOCK_MHZ] = "clock_mhz",
         [SLOT_LANES] = "lanes",
         [SLOT_BANDWIDTH] = "bandwidth",
+        [SLOT_INTEGRATED] = "integrated",
     };
     for (int slot = 0; slot < SLOT_KNOBS; slot++)
         if (names[slot]) push(r, names[slot], expr_slot(r->load.arena, slot), slot >= ATRT_SLOT_COUNT);

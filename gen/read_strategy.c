@@ -157,7 +157,8 @@ static void add_constraints(reader *r, const node *value, strategy *owner) {
     for (size_t i = 0; value->kind == NODE_LIST && i < value->count; i++) add_constraints(r, value->items[i], owner);
 }
 
-static void read_rules(reader *r, const node *constraints, const overrides *user, strategy *owner) {
+static void read_rules(reader *r, const node *constraints, const node *pipeline, const overrides *user,
+                       strategy *owner) {
     size_t extra = user ? user->constraints->count : 0;
     const node *shared = r->job->family ? field(r->definition, "constraints") : NULL;
     owner->rules =
@@ -165,6 +166,7 @@ static void read_rules(reader *r, const node *constraints, const overrides *user
     if (owner->needs.expr) owner->rules[owner->rule_count++].holds = owner->needs;
     if (shared) add_constraints(r, shared, owner);
     if (constraints) add_constraints(r, constraints, owner);
+    add_constraints(r, as_list(&r->load, field(pipeline, "constraints")), owner);
     for (size_t i = 0; i < extra; i++) {
         if (!formula_resolves(r, user->constraints->items[i])) continue;
         add_constraint(r, user->constraints->items[i], owner);
@@ -227,15 +229,16 @@ static void read_strategy(reader *r, const node *definition, const overrides *us
     const node *tune = field(definition, "tune");
     owner->at = tune ? tune->at : definition->at;
     read_source(r, definition, required_field(&r->load, definition, "source", what), owner);
-    read_knobs(r, tune, user, owner);
+    read_knobs(r, with_pipeline_knobs(r, tune), user, owner);
     read_derived(r, field(definition, "derive"), owner);
     read_scratch(r, definition, owner);
     read_steps(r, required_field(&r->load, definition, "launch", what), owner);
     r->tensor_maps = NULL;
-    read_rules(r, field(definition, "constraints"), user, owner);
+    read_rules(r, field(definition, "constraints"), r->pipeline, user, owner);
     read_alignment(r, field(definition, "align"), owner);
     read_relaxed(r, field(definition, "relaxed"), owner);
     owner->cost = read_formula(r, field(definition, "cost"), "the cost", USES_SETUP);
+    add_pipeline_cost(r, owner);
 }
 
 static size_t find_strategy(reader *r, const node *all, const node *name) {
@@ -399,7 +402,7 @@ strategy *read_reference_entry(reader *r, const node *reference) {
     }
     read_scratch(r, field(reference, "scratch") || r->job->family ? reference : r->root, owner);
     read_steps(r, launch ? launch : reference->kind == NODE_MAP ? launch_part(r, reference) : reference, owner);
-    read_rules(r, NULL, NULL, owner);
+    read_rules(r, NULL, NULL, NULL, owner);
     read_alignment(r, NULL, owner);
     r->scope = outer;
     return owner;

@@ -23,6 +23,8 @@ typedef struct reader {
     const node *dim_defaults[ATRT_MAX_DIMS];
     strategy shared;         /* holds the values that the family derives for all its strategies */
     const node *tensor_maps; /* of the strategy being read */
+    const node *pipeline;    /* what a split adds to each strategy; NULL without one */
+    bool rereads;            /* the kernels read their inputs many times over */
     bool arch_is_built;      /* `arch` means the one compiled for, not the one that runs the call */
 } reader;
 
@@ -55,6 +57,8 @@ void read_options(reader *r);
 
 /* read_family.c */
 void read_snippets(reader *r);
+/* The same text with its comments turned to spaces. */
+const char *without_comments(reader *r, const char *code);
 void check_snippets(reader *r);
 void read_requirements(reader *r);
 void read_general(reader *r);
@@ -62,6 +66,14 @@ void read_general(reader *r);
 /* read_args.c */
 void read_args(reader *r);
 void read_data_file(reader *r, const node *name, const argument *arg, data_file *file);
+
+/* read_split.c */
+void read_residence(reader *r);
+void read_split(reader *r);
+const node *with_pipeline_knobs(reader *r, const node *tune);
+void add_pipeline_cost(reader *r, strategy *owner);
+/* Sets those knobs to one chunk, copied on one stream. */
+void keep_whole(reader *r, config *chosen);
 
 /* read_steps.c */
 void read_scratch(reader *r, const node *definition, strategy *owner);

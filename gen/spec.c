@@ -8,8 +8,9 @@
 #include "gen/reader.h"
 #include "runtime/file.h"
 
-#define COMMON_KEYS "name", "kernel", "source", "shapes", "tune", "constraints", "tolerance", "cache"
-#define DEFINITION_KEYS "dims", "args", "reference", "sum_length", "exact", "default", "plain", "operations", "bytes"
+#define COMMON_KEYS "name", "kernel", "source", "shapes", "tune", "constraints", "tolerance", "cache", "residence"
+#define DEFINITION_KEYS                                                                                                \
+    "dims", "args", "reference", "sum_length", "exact", "default", "plain", "operations", "bytes", "split"
 
 static const node *load_document(reader *r, const char *path, const char *bytes, size_t size) {
     if (size > DOCUMENT_MAX_BYTES)
@@ -94,6 +95,7 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
     read_name(r);
     bind_facts(r);
     read_options(r);
+    read_residence(r);
     read_snippets(r);
     read_dims(r);
     read_family_derived(r);
@@ -101,12 +103,14 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
     read_requirements(r);
     read_args(r);
     check_snippets(r);
+    read_split(r);
     read_strategies(r);
     read_checks(r);
 
     const node *definition = r->definition, *cache = field(r->root, "cache"), *baseline = field(definition, "baseline");
     job->initial = read_config(r, field(definition, "default"), "the default");
     job->plain = read_config(r, field(definition, "plain"), "the plain kernel");
+    keep_whole(r, &job->plain);
     read_general(r);
     for (size_t i = 0; i < job->snippet_count; i++)
         if (job->snippets[i].is_given) job->reference_at = job->snippets[i].at;
@@ -117,7 +121,8 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
         ALLOW_KEYS(&r->load, baseline, "the baseline", "name", "when");
         baseline = applies(r, baseline) ? required_field(&r->load, baseline, "name", "the baseline") : NULL;
     }
-    job->baseline = baseline ? as_line(&r->load, baseline, "'baseline'") : NULL;
+    /* A library works on device memory, so its time would leave the copies out. */
+    job->baseline = baseline && !job->split.on_host ? as_line(&r->load, baseline, "'baseline'") : NULL;
     job->warm_cache = cache && as_choice(&r->load, cache, "cache mode", cache_modes, COUNT(cache_modes)) == 1;
     job->computes = identity_of_function(job);
     job->checked_by = identity_of_checks(job);

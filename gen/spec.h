@@ -34,6 +34,7 @@ enum {
     SLOT_CLOCK_MHZ,
     SLOT_LANES,
     SLOT_BANDWIDTH,
+    SLOT_INTEGRATED,
     SLOT_KNOBS,
     SLOT_COUNT = SLOT_KNOBS + MAX_KNOBS
 };
@@ -157,6 +158,19 @@ typedef struct awkward_values {
     formula usual; /* its default, if that follows other dimensions */
 } awkward_values;
 
+/* How calls are cut into chunks, which go to several streams. */
+typedef struct splitting {
+    bool is_on, on_host;
+    size_t dim;
+    int64_t multiple;
+    formula halo;
+    const argument *lined; /* an output with gaps between the lines of one unit, or NULL */
+    formula pitch, width;
+    const argument *total; /* an output that every chunk adds to, or NULL */
+    type_id part;          /* in which a chunk leaves its part of the total */
+    const char *merge;     /* the kernel that combines parts */
+} splitting;
+
 typedef enum reference_kind { REFERENCE_NONE, REFERENCE_ENTRY, REFERENCE_CONFIG, REFERENCE_FILES } reference_kind;
 
 typedef struct spec {
@@ -171,6 +185,8 @@ typedef struct spec {
     shape *shapes;
     const char **words;
     size_t dim_count, arg_count, option_count, strategy_count, shape_count, word_count;
+
+    splitting split;
 
     reference_kind reference_kind;
     position reference_at;

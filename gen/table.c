@@ -7,6 +7,24 @@
 
 #include "gen/formula.h"
 
+static void write_formula(text *out, atrt_arena *arena, const formula *value, const char *const *names,
+                          const char *end) {
+    expr_print(out, expr_fold(arena, value->expr, &(bindings){{0}}), names);
+    text_print(out, "%s", end);
+}
+
+static void write_split(text *out, atrt_arena *arena, const spec *job, const char *const *names) {
+    const splitting *split = &job->split;
+    text_print(out, "split %zu;%" PRId64 ";", split->dim, split->multiple);
+    write_formula(out, arena, &split->halo, names, split->on_host ? ";host\n" : ";device\n");
+    if (split->lined) {
+        text_print(out, "lines %td;", split->lined - job->args);
+        write_formula(out, arena, &split->pitch, names, ";");
+        write_formula(out, arena, &split->width, names, "\n");
+    }
+    if (split->total) text_print(out, "total %td;%d\n", split->total - job->args, types[split->part].bytes);
+}
+
 static void write_signature(text *out, const spec *job) {
     static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
     atrt_arena arena = {0};
@@ -18,10 +36,11 @@ static void write_signature(text *out, const spec *job) {
         text_print(out, "%s %s;%d", arg->size.expr ? "buffer" : "scalar", arg->name, types[arg->type].bytes);
         if (arg->size.expr) {
             text_print(out, ";%s;", roles[arg->role]);
-            expr_print(out, expr_fold(&arena, arg->size.expr, &(bindings){{0}}), names);
+            write_formula(out, &arena, &arg->size, names, "");
         }
         text_print(out, "\n");
     }
+    if (job->split.is_on) write_split(out, &arena, job, names);
     atrt_arena_free(&arena);
 }
 

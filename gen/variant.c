@@ -141,6 +141,16 @@ static void write_step(writer *w, const step *next, size_t kernel) {
     }
 }
 
+static void write_pipeline(writer *w) {
+    const spec *job = w->job;
+    int streams = knob_index(w->owner, "streams");
+    int chunks = job->split.on_host ? knob_index(w->owner, "chunks") : streams;
+    const char *memory =
+        job->split.on_host ? value_word(job, w->known.slots[SLOT_KNOBS + knob_index(w->owner, "memory")]) : "device";
+    text_print(&w->head, "pipeline %" PRId64 ";%" PRId64 ";%s\n", w->known.slots[SLOT_KNOBS + streams],
+               w->known.slots[SLOT_KNOBS + chunks], memory);
+}
+
 static bool write_recipe(writer *w, const atrt_source *source) {
     const strategy *owner = w->owner;
     const char *lowered = atrt_build_part(w->build, ATRT_PART_NAMES);
@@ -153,9 +163,17 @@ static bool write_recipe(writer *w, const atrt_source *source) {
                    line_at(&w->arena, source->names, names));
         names++;
     }
+    size_t kernels = names;
     for (size_t symbol = ATRT_SLOT_SYMBOLS; symbol < ATRT_SLOT_COUNT && w->names[symbol]; symbol++, names++)
         text_print(&w->head, "symbol %s;%s;%s\n", w->names[symbol], line_at(&w->arena, lowered, names),
                    line_at(&w->arena, source->names, names));
+    /* A reference with an entry of its own never runs in chunks. */
+    bool is_split =
+        w->job->split.is_on && (owner != w->job->reference.strategy || w->job->reference_kind == REFERENCE_CONFIG);
+    if (is_split && w->job->split.merge)
+        text_print(&w->head, "kernel %s;%s\nmerge %zu\n", line_at(&w->arena, lowered, names), w->job->split.merge,
+                   kernels);
+    if (is_split) write_pipeline(w);
     for (size_t i = 0; i < owner->scratch_count; i++)
         text_print(&w->head, "%s %s;%s\n", owner->scratch_stays_zero[i] ? "zeros" : "scratch", owner->scratch[i].name,
                    fold_to_text(w, owner->scratch[i].value.expr));

@@ -43,6 +43,15 @@ typedef enum atrt_match {
     ATRT_MATCH_EMPTY = 3    /* the outputs have no elements, so nothing runs */
 } atrt_match;
 
+/* Why a call on host memory is slower than the tuned one. */
+typedef enum atrt_slow_path {
+    ATRT_SLOW_NONE = 0,
+    ATRT_SLOW_PAGEABLE = 1, /* a buffer is not pinned, so the call blocks */
+    ATRT_SLOW_MANAGED = 2,  /* a buffer is managed memory, and is copied all the same */
+    ATRT_SLOW_COPIED = 3,   /* the entry would map the buffers, and its guard does not hold for them */
+    ATRT_SLOW_UNSPLIT = 4   /* no kernel's guard holds for the chunks, so all the data is on the GPU at once */
+} atrt_slow_path;
+
 #define ATRT_MAX_DIMS 12
 
 /* Which entry serves a call. The strings live until the table is released. */
@@ -59,13 +68,21 @@ typedef struct atrt_choice {
     size_t scratch_bytes;
     const char *config; /* "strategy=tiled BM=128 ..." */
     const char *device;
-    char summary[512];    /* all of the above as one line */
-    int64_t reserved[16]; /* keeps the size fixed across releases */
+    char summary[512];   /* the match, the configuration and any slow path, as one line */
+    int streams, chunks; /* that the call is spread over */
+    int mapped;          /* 1: the kernels work on host memory where it lies */
+    atrt_slow_path slow_path;
+    int64_t reserved[14]; /* keeps the size fixed across releases */
 } atrt_choice;
 
 /* The cause of the calling thread's latest failure. */
 ATRT_API const char *atrt_last_error(void);
 ATRT_API const char *atrt_status_name(atrt_status);
+
+/* Pinned host memory that every GPU can map: the fast kind for a spec with `residence: host`. Freeing waits for the
+ * GPU. */
+ATRT_API atrt_status atrt_host_allocate(void **, size_t);
+ATRT_API atrt_status atrt_host_free(void *);
 
 /* What follows is for generated headers. docs/formats.md describes the table. */
 

@@ -18,6 +18,16 @@ static cu_context adopt_primary_context(void) {
     return atrt_cuda.context_set(handle) == CU_OK ? handle : NULL;
 }
 
+atrt_status atrt_context_find_handle(cu_context *handle) {
+    *handle = NULL;
+    ATRT_TRY(atrt_driver_open());
+    ATRT_TRY(atrt_driver_check(atrt_cuda.context_current(handle), "finding the current context"));
+    if (!*handle) *handle = adopt_primary_context();
+    return *handle ? ATRT_OK
+                   : atrt_fail(ATRT_ERROR_NO_CONTEXT,
+                               "this thread has no CUDA context; call cudaSetDevice or cuCtxSetCurrent first");
+}
+
 static atrt_status read_gpu(atrt_gpu *gpu) {
     static const int attributes[] = {CU_MAJOR, CU_MINOR, CU_SM_COUNT, CU_CLOCK_KHZ, CU_SHARED_PER_BLOCK, CU_INTEGRATED};
     int device, values[ATRT_COUNT(attributes)];
@@ -25,8 +35,11 @@ static atrt_status read_gpu(atrt_gpu *gpu) {
     for (size_t i = 0; i < ATRT_COUNT(attributes); i++)
         ATRT_TRY(atrt_driver_check(atrt_cuda.device_attribute(&values[i], attributes[i], device),
                                    "reading the GPU's limits"));
+    size_t bytes;
+    ATRT_TRY(atrt_driver_check(atrt_cuda.device_memory(&bytes, device), "reading the GPU's memory"));
     int capped_mhz = values[5] ? atrt_board_read().clock_mhz : 0;
-    *gpu = (atrt_gpu){10 * values[0] + values[1], values[2], capped_mhz ? capped_mhz : values[3] / 1000, values[4]};
+    *gpu =
+        (atrt_gpu){10 * values[0] + values[1], values[2], capped_mhz ? capped_mhz : values[3] / 1000, values[4], bytes};
     return ATRT_OK;
 }
 
@@ -58,14 +71,9 @@ static atrt_status add_context(_Atomic(atrt_context *) *list, const atrt_program
 
 atrt_status atrt_context_current(_Atomic(atrt_context *) *list, const atrt_program *program, atrt_context **context) {
     static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
-    cu_context handle = NULL;
+    cu_context handle;
     unsigned long long id = 0;
-    ATRT_TRY(atrt_driver_open());
-    ATRT_TRY(atrt_driver_check(atrt_cuda.context_current(&handle), "finding the current context"));
-    if (!handle) handle = adopt_primary_context();
-    if (!handle)
-        return atrt_fail(ATRT_ERROR_NO_CONTEXT,
-                         "this thread has no CUDA context; call cudaSetDevice or cuCtxSetCurrent first");
+    ATRT_TRY(atrt_context_find_handle(&handle));
     if (atrt_cuda.context_id)
         ATRT_TRY(atrt_driver_check(atrt_cuda.context_id(handle, &id), "identifying the current context"));
     *context = find_context(*list, handle, id);
@@ -80,6 +88,10 @@ static void empty_lane(const atrt_context *context, atrt_lane *lane, bool alive)
     if (lane->scratch.address && alive) atrt_cuda.free(lane->scratch.address);
     if (lane->zeros.address && alive) atrt_cuda.free(lane->zeros.address);
     lane->scratch = lane->zeros = (atrt_memory){0};
+    for (int i = 0; i < lane->helper_count && alive; i++) atrt_cuda.stream_destroy(lane->helpers[i]);
+    if (lane->event && alive) atrt_cuda.event_destroy(lane->event);
+    lane->helper_count = 0;
+    lane->event = NULL;
     for (int i = 0; i < context->program->variant_count; i++) {
         atrt_module_destroy(lane->modules[i], alive);
         lane->modules[i] = NULL;
@@ -185,6 +197,21 @@ atrt_status atrt_lane_reserve(atrt_lane *lane, atrt_scratch needed) {
     if (status == ATRT_OK) status = enlarge(lane, &lane->zeros, needed.zeroed);
     atrt_driver_end_setup(mode);
     return status;
+}
+
+atrt_status atrt_lane_add_streams(atrt_lane *lane, int streams) {
+    enum { NON_BLOCKING = 1, WITHOUT_TIMING = 2 };
+    if (lane->helper_count >= streams - 1) return ATRT_OK;
+    int mode = atrt_driver_allow_setup();
+    cu_event event = lane->event;
+    cu_result result = event ? CU_OK : atrt_cuda.event_create(&event, WITHOUT_TIMING);
+    if (result == CU_OK) lane->event = event;
+    while (result == CU_OK && lane->helper_count < streams - 1) {
+        result = atrt_cuda.stream_create(&lane->helpers[lane->helper_count], NON_BLOCKING);
+        lane->helper_count += result == CU_OK;
+    }
+    atrt_driver_end_setup(mode);
+    return atrt_driver_check(result, "making streams");
 }
 
 atrt_status atrt_lane_module(const atrt_context *context, atrt_lane *lane, const atrt_variant *variant,

@@ -12,7 +12,8 @@ typedef struct atrt_memory {
     size_t capacity;
 } atrt_memory;
 
-/* What concurrent streams must not share: scratch memory, and modules whose __constant__ data a call overwrites. */
+/* What concurrent streams must not share: scratch memory, modules whose __constant__ data a call overwrites, and the
+ * further streams of a split call. */
 typedef struct atrt_lane {
     struct atrt_lane *next;
     atrt_stream stream;
@@ -20,6 +21,9 @@ typedef struct atrt_lane {
     bool captured;        /* it belongs to one captured call, and no stream finds it again */
     pthread_mutex_t lock; /* held while a call queues its steps, so that two threads on one stream do not interleave */
     atrt_memory scratch, zeros;
+    atrt_stream helpers[ATRT_MAX_STREAMS - 1];
+    int helper_count;
+    cu_event event;
     atrt_module *modules[]; /* by variant */
 } atrt_lane;
 
@@ -35,6 +39,8 @@ typedef struct atrt_context {
     _Atomic(atrt_module *) modules[]; /* by variant */
 } atrt_context;
 
+atrt_status atrt_context_find_handle(cu_context *handle);
+
 /* Finds the calling thread's context in a list that only grows, and adds it when it is new. */
 atrt_status atrt_context_current(_Atomic(atrt_context *) *list, const atrt_program *program, atrt_context **context);
 
@@ -48,6 +54,8 @@ atrt_status atrt_context_module(atrt_context *context, const atrt_variant *varia
 atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, atrt_lane **lane);
 void atrt_lane_leave(atrt_lane *lane);
 atrt_status atrt_lane_reserve(atrt_lane *lane, atrt_scratch needed);
+/* `streams` counts the lane's own. */
+atrt_status atrt_lane_add_streams(atrt_lane *lane, int streams);
 atrt_status atrt_lane_module(const atrt_context *context, atrt_lane *lane, const atrt_variant *variant,
                              const atrt_module **module);
 

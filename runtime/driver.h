@@ -9,6 +9,7 @@ typedef uint64_t cu_pointer;
 typedef struct CUctx_st *cu_context;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
+typedef struct CUevent_st *cu_event;
 
 enum { CU_OK = 0, CU_OUT_OF_MEMORY = 2 };
 
@@ -38,12 +39,26 @@ typedef struct cu_launch_config {
     unsigned attribute_count;
 } cu_launch_config;
 
+/* CUDA_MEMCPY2D */
+typedef struct cu_copy_2d {
+    struct {
+        size_t x, y;
+        int kind;
+        void *host;
+        cu_pointer address;
+        void *array;
+        size_t pitch;
+    } from, to;
+    size_t width, height;
+} cu_copy_2d;
+
 typedef struct atrt_driver {
     cu_result (*init)(unsigned flags);
     cu_result (*version)(int *version);
     cu_result (*error_name)(cu_result result, const char **name);
     cu_result (*device_count)(int *count);
     cu_result (*device_attribute)(int *value, int attribute, int device);
+    cu_result (*device_memory)(size_t *bytes, int device);
     cu_result (*primary_state)(int device, unsigned *flags, int *active);
     cu_result (*primary_retain)(cu_context *context, int device);
     cu_result (*primary_release)(int device);
@@ -68,6 +83,17 @@ typedef struct atrt_driver {
     cu_result (*fill_bytes)(cu_pointer address, unsigned char value, size_t count, atrt_stream stream);
     cu_result (*fill_words)(cu_pointer address, unsigned value, size_t count, atrt_stream stream);
     cu_result (*copy)(cu_pointer to, cu_pointer from, size_t bytes, atrt_stream stream);
+    cu_result (*copy_anywhere)(cu_pointer to, cu_pointer from, size_t bytes, atrt_stream stream);
+    cu_result (*copy_2d)(const cu_copy_2d *copy, atrt_stream stream);
+    cu_result (*host_allocate)(void **memory, size_t bytes, unsigned flags);
+    cu_result (*host_free)(void *memory);
+    cu_result (*pointer_attributes)(unsigned count, int *attributes, void **values, cu_pointer address);
+    cu_result (*event_create)(cu_event *event, unsigned flags);
+    cu_result (*event_destroy)(cu_event event);
+    cu_result (*event_record)(cu_event event, atrt_stream stream);
+    cu_result (*stream_create)(atrt_stream *stream, unsigned flags);
+    cu_result (*stream_destroy)(atrt_stream stream);
+    cu_result (*stream_wait)(atrt_stream stream, cu_event event, unsigned flags);
     cu_result (*stream_synchronize)(atrt_stream stream);
     cu_result (*stream_capturing)(atrt_stream stream, int *status);
     cu_result (*stream_id)(atrt_stream stream, unsigned long long *id); /* NULL before CUDA 12 */

@@ -69,9 +69,38 @@ static bool read_scalar(reader *r) {
 static bool read_buffer(reader *r) {
     if (!read_scalar(r)) return false;
     atrt_arg *arg = &r->program->args[r->program->arg_count - 1];
+    arg->read = strcmp(r->fields[2], "out") != 0;
     arg->written = strcmp(r->fields[2], "in") != 0;
     arg->count = expression(r, 3);
     return arg->count != NULL;
+}
+
+static bool read_split(reader *r) {
+    atrt_split *split = &r->program->split;
+    *split = (atrt_split){integer(r, 0), integer(r, 1), expression(r, 2), strcmp(r->fields[3], "host") == 0, -1, 0};
+    r->program->is_split = true;
+    return split->dim >= 0 && split->dim < r->program->dim_count && split->multiple > 0 && split->halo;
+}
+
+/* The output that a record of a split is about, or NULL. */
+static atrt_arg *split_output(const reader *r) {
+    int index = integer(r, 0);
+    bool exists = r->program->is_split && index >= 0 && index < r->program->arg_count;
+    return exists && r->program->args[index].written ? &r->program->args[index] : NULL;
+}
+
+static bool read_lines(reader *r) {
+    atrt_arg *arg = split_output(r);
+    if (!arg) return false;
+    arg->pitch = expression(r, 1);
+    arg->width = expression(r, 2);
+    return arg->pitch && arg->width;
+}
+
+static bool read_total(reader *r) {
+    r->program->split.total = integer(r, 0);
+    r->program->split.part_bytes = integer(r, 1);
+    return split_output(r) && integer(r, 1) > 0 && integer(r, 1) <= 8;
 }
 
 static void *copy_blob(reader *r, const atrt_blob *blob) {
@@ -85,7 +114,8 @@ static bool read_variant(reader *r) {
     const atrt_blob *blobs = &r->table->atrt_blobs[2 * (size_t)index];
     char *suffix;
     r->variant = &r->program->variants[r->program->variant_count++];
-    *r->variant = (atrt_variant){.index = index, .toolkit = integer(r, 1), .config = r->fields[2], .flags = ""};
+    *r->variant = (atrt_variant){
+        .index = index, .toolkit = integer(r, 1), .config = r->fields[2], .flags = "", .streams = 1, .chunks = 1};
     r->variant->arch = (int)strtol(r->fields[0], &suffix, 10);
     r->variant->arch_suffix = suffix;
     r->variant->cubin = (atrt_blob){copy_blob(r, &blobs[0]), blobs[0].atrt_size};
@@ -107,6 +137,18 @@ static bool read_kernel(reader *r) {
     if (r->variant->kernel_count == ATRT_MAX_KERNELS) return false;
     r->variant->kernels[r->variant->kernel_count++] = (atrt_name){r->fields[0], r->fields[1]};
     return true;
+}
+
+static bool read_pipeline(reader *r) {
+    r->variant->streams = integer(r, 0);
+    r->variant->chunks = integer(r, 1);
+    r->variant->mapped = strcmp(r->fields[2], "mapped") == 0;
+    return r->variant->streams > 0 && r->variant->streams <= ATRT_MAX_STREAMS && r->variant->chunks > 0;
+}
+
+static bool read_merge(reader *r) {
+    r->variant->merge = integer(r, 0);
+    return r->variant->merge >= 0 && r->variant->merge < r->variant->kernel_count;
 }
 
 static bool read_symbol(reader *r) {
@@ -251,7 +293,9 @@ static const struct record {
     {"guard", read_guard, 2, true},    {"launch", read_launch, 8, true},    {"fill", read_fill, 3, true},
     {"copy", read_copy, 3, true},      {"repeat", read_repeat, 1, true},    {"param", read_param, 1, true},
     {"early", read_early, 1, true},    {"zeros", read_zeros, 2, true},      {"map", read_map, ATRT_MAP_FIELDS, true},
-    {"target", read_target, 4, false}, {"entry", read_entry, 5, false},
+    {"target", read_target, 4, false}, {"entry", read_entry, 5, false},     {"split", read_split, 4, false},
+    {"lines", read_lines, 3, false},   {"total", read_total, 2, false},     {"pipeline", read_pipeline, 3, true},
+    {"merge", read_merge, 1, true},
 };
 
 static bool read_line(reader *r, char *line) {

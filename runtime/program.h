@@ -12,6 +12,7 @@ enum {
     ATRT_MAX_SCRATCH = 8,
     ATRT_MAX_PARAMS = 48,
     ATRT_MAX_MAPS = 4, /* of one launch */
+    ATRT_MAX_STREAMS = 16,
 };
 
 /* What an expression in a recipe can read. A buffer's slot holds its address, and a scalar's slot its bits. */
@@ -30,8 +31,19 @@ typedef struct atrt_arg {
     const char *name;
     int bytes;              /* of the scalar, or of one element */
     const atrt_expr *count; /* NULL for a scalar */
-    bool written;
+    bool read, written;
+    const atrt_expr *pitch, *width; /* elements; NULL unless a unit of a split has gaps between its lines */
 } atrt_arg;
+
+/* How calls are cut into chunks along one dimension. */
+typedef struct atrt_split {
+    int dim;
+    int64_t multiple; /* of every chunk's length but the last */
+    const atrt_expr *halo;
+    bool on_host;
+    int total;      /* the output that every chunk adds to, or -1 */
+    int part_bytes; /* of an element of one chunk's part of the total */
+} atrt_split;
 
 typedef struct atrt_guard {
     struct atrt_guard *next;
@@ -92,6 +104,8 @@ typedef struct atrt_variant {
     const atrt_expr *scratch[ATRT_MAX_SCRATCH]; /* bytes */
     bool stays_zero[ATRT_MAX_SCRATCH];          /* the kernels find it zeroed, and leave it so */
     int kernel_count, symbol_count, scratch_count;
+    int streams, chunks, merge; /* in a split table; `merge` is the kernel that combines parts of the total */
+    bool mapped;
     atrt_guard *guards;
     atrt_step *steps;
 } atrt_variant;
@@ -120,6 +134,8 @@ typedef struct atrt_program {
     const char *dims[ATRT_MAX_DIMS];
     atrt_arg args[ATRT_MAX_ARGS];
     int dim_count, arg_count, variant_count;
+    bool is_split;
+    atrt_split split;
     atrt_variant *variants;
     atrt_target *targets;
 } atrt_program;

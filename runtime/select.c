@@ -88,8 +88,7 @@ static const char *launch_demand(const atrt_call *call, const atrt_step *step, c
     return NULL;
 }
 
-/* What the variant needs and the call lacks, or NULL. */
-static const char *unmet_demand(const atrt_call *call, const atrt_variant *variant) {
+const char *atrt_unmet_demand(const atrt_call *call, const atrt_variant *variant) {
     const char *fault = NULL;
     for (const atrt_guard *guard = variant->guards; guard; guard = guard->next)
         if ((call->has_pointers || !guard->reads_pointers) && !atrt_expr_value(guard->holds, call->slots, &fault))
@@ -124,7 +123,7 @@ static double rank(const atrt_call *call, const atrt_entry *entry) {
     return atrt_entry_is_exact(call, entry) ? -1 : atrt_entry_distance(call, entry);
 }
 
-static const atrt_entry *next_in_rank(const atrt_call *call, const atrt_entry *previous) {
+const atrt_entry *atrt_next_in_rank(const atrt_call *call, const atrt_entry *previous) {
     const atrt_entry *best = NULL;
     double floor = previous ? rank(call, previous) : -2, best_rank = 0;
     bool past_previous = false;
@@ -142,9 +141,9 @@ static const atrt_entry *next_in_rank(const atrt_call *call, const atrt_entry *p
 const atrt_entry *atrt_select_entry(atrt_call *call, const atrt_entry *previous) {
     /* A tuned shape needs no distances. */
     for (const atrt_entry *entry = call->target->entries; entry && !previous; entry = entry->next)
-        if (atrt_entry_is_exact(call, entry) && !unmet_demand(call, entry->variant)) return entry;
-    do previous = next_in_rank(call, previous);
-    while (previous && unmet_demand(call, previous->variant));
+        if (atrt_entry_is_exact(call, entry) && !atrt_unmet_demand(call, entry->variant)) return entry;
+    do previous = atrt_next_in_rank(call, previous);
+    while (previous && atrt_unmet_demand(call, previous->variant));
     return previous;
 }
 
@@ -154,14 +153,14 @@ atrt_status atrt_select_failure(atrt_call *call) {
     for (int i = 0; i < program->dim_count; i++)
         snprintf(shape + strlen(shape), sizeof shape - strlen(shape), " %s=%" PRId64, program->dims[i],
                  call->slots[ATRT_SLOT_DIMS + i]);
-    const atrt_entry *nearest = next_in_rank(call, NULL);
+    const atrt_entry *nearest = atrt_next_in_rank(call, NULL);
     if (!nearest)
         return atrt_fail(
             ATRT_ERROR_UNSUPPORTED,
             "%s serves only its tuned shapes, because it was verified on no other, and%s is not one of them",
             program->name, shape);
     return atrt_fail(ATRT_ERROR_UNSUPPORTED, "%s has no kernel for this call with%s: it needs %s", program->name, shape,
-                     unmet_demand(call, nearest->variant));
+                     atrt_unmet_demand(call, nearest->variant));
 }
 
 bool atrt_variant_needs_alignment(const atrt_variant *variant) {

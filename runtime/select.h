@@ -9,6 +9,7 @@ enum { ATRT_SCRATCH_ALIGNMENT = 256 };
 typedef struct atrt_gpu {
     int arch, sms, clock_mhz;
     int shared_limit; /* bytes a block, after opting in */
+    size_t memory_bytes;
 } atrt_gpu;
 
 typedef struct atrt_call {
@@ -28,6 +29,12 @@ atrt_status atrt_call_bind(atrt_call *call, const int64_t *dims, const void *con
 
 /* The best entry whose guard holds, among those ranked after `previous` (NULL: among all). NULL when there is none. */
 const atrt_entry *atrt_select_entry(atrt_call *call, const atrt_entry *previous);
+
+/* The same without regard to guards. */
+const atrt_entry *atrt_next_in_rank(const atrt_call *call, const atrt_entry *previous);
+
+/* What the variant needs and the call lacks, or NULL. */
+const char *atrt_unmet_demand(const atrt_call *call, const atrt_variant *variant);
 
 /* Says why atrt_select_entry found nothing. */
 atrt_status atrt_select_failure(atrt_call *call);

@@ -63,6 +63,7 @@ void problem_put(message *to, const spec *job, const device *gpu, const int64_t 
     problem described = {.arg_count = job->arg_count,
                          .reference = job->reference_kind,
                          .is_tuned_shape = !least_aligned,
+                         .on_host = job->split.on_host,
                          .warm_cache = job->warm_cache,
                          .has_tolerance = job->has_tolerance,
                          .absolute_tolerance = job->absolute_tolerance,
@@ -83,7 +84,9 @@ void problem_put(message *to, const spec *job, const device *gpu, const int64_t 
         message_put_string(to, arg->input.path ? arg->input.path : "");
         message_put_string(to, arg->expected.path ? arg->expected.path : "");
     }
-    if (reference) kernel_put(to, job, gpu, reference);
+    spec whole = *job;
+    whole.split = (splitting){0};
+    if (reference) kernel_put(to, &whole, gpu, reference);
 }
 
 static double scratch_bytes(const config *chosen, const device *gpu, const int64_t *dims) {

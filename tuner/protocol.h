@@ -66,7 +66,7 @@ typedef struct problem {
     size_t arg_count;
     reference_kind reference;
     exactness exact;
-    bool is_tuned_shape, warm_cache, has_tolerance;
+    bool is_tuned_shape, on_host, warm_cache, has_tolerance;
     double absolute_tolerance, relative_tolerance;
     int64_t sum_length;
     int product_bits;

@@ -35,6 +35,7 @@ operations: 2 * taps * rows * cols
 bytes: (in_bytes + out_bytes) * rows * cols
 sum_length: taps
 exact: true
+split: {dim: rows, halo: filter_rows / 2, rereads: true}
 
 reference:
   source: reference.cu

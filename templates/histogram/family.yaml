@@ -7,6 +7,7 @@ options:
   upper: {real: true, above: lower}
 
 derive:
+  IN_CHUNKS: in_chunks
   width: "dtype == i8 or dtype == u8 ? 1 : dtype == f32 or dtype == i32 or dtype == u32 ? 4 : dtype == f64 or dtype == i64 or dtype == u64 ? 8 : 2"
   WHOLE_SAMPLES: dtype != f16 and dtype != bf16 and dtype != f32 and dtype != f64
   is_signed: dtype != u8 and dtype != u16 and dtype != u32 and dtype != u64
@@ -31,6 +32,7 @@ args:
   in: {type: dtype, size: n, range: [least_sample, most_sample]}
   counts: {type: u32, size: bins, role: out}
 sum_length: 1
+split: {dim: n, multiple: 64, total: {of: counts, part: u32, entry: histogram_merge}}
 
 reference:
   source: reference.cu

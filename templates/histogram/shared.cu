@@ -8,6 +8,7 @@
 #include "bins.cuh"
 #include "common/async_copy.cuh"
 #include "common/streaming.cuh"
+#include "merge.cuh"
 
 constexpr int PER_VECTOR = 16 / sizeof(DTYPE), TILE = THREADS * ITEMS;
 static_assert(SHARED == SLICE_BINS * REPLICAS * sizeof(u32));

@@ -4,6 +4,7 @@ spec_args: {size: n, outputs: true}
 snippets:
   body: {assigns: ["..."]}
 sum_length: 1
+split: {dim: n, multiple: 64}
 
 reference:
   source: reference.cu

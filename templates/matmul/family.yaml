@@ -73,6 +73,10 @@ product_bits: "math == tf32 ? 11 : 0"
 # Products of at most 4 then add up to at most 2**24, which f32 holds. An epilogue may round differently when inlined.
 exact: K < 2**22 and not has_epilogue
 baseline: {name: cuBLASLt, when: not (has_epilogue or accumulate or out_bytes == 1 or (dtype == i8 and out_dtype != i32))}
+split:
+  - {when: batched, dim: batch, positions: [matrix], lines: {of: C, pitch: ldc, width: N}, rereads: true}
+  - {when: a_along_k, dim: M, positions: [row, M], rereads: true}
+  - {never: "A is stored by columns, so a range of rows is not a range of memory; use layout nn or nt, or batched: true"}
 
 x-problem: &problem [M, N, K, batch, lda, ldb, ldc, stride_a, stride_b, stride_c, A, B, C, ...]
 

@@ -7,6 +7,7 @@
 #include "body.cuh"
 #include "common/combine.cuh"
 #include "common/elements.cuh"
+#include "result.cuh"
 
 constexpr int WARPS = THREADS / 32;
 

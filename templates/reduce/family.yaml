@@ -13,8 +13,13 @@ spec_args:
 snippets:
   body: {default: out = in;, assigns: [out]}
 sum_length: "op == sum ? n : 1"
+split:
+  dim: n
+  multiple: 64
+  total: {of: result, part: "dtype == f16 or dtype == bf16 ? f32 : dtype", entry: reduce_merge}
 
 derive:
+  IN_CHUNKS: in_chunks
   CHECKS_WHOLE_SUMS: op == sum and not has_tolerance
   words_a_total: "dtype == f64 or dtype == i64 or dtype == u64 ? 2 : 1"
   reference_parts: min(cdiv(n, 256), 16384)

@@ -31,7 +31,7 @@ INLINE Value collect(Mailbox<Value> *boxes, int count) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
-    reduce_one_launch(i64 n, Mailbox<Value> *boxes, DTYPE *result SPEC_PARAMETERS) {
+    reduce_one_launch(i64 n, Mailbox<Value> *boxes, Result *result SPEC_PARAMETERS) {
     __shared__ Value warp_totals[WARPS];
     int others = gridDim.x - 1;
     // Reading a sector that is only partly written would wait for the rest of it to come from DRAM.
@@ -42,5 +42,5 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         return;
     }
     Value rest = combine_block<WARPS>(collect(boxes, others), warp_totals);
-    if (threadIdx.x == 0) *result = narrow<DTYPE>(combine(rest, own));
+    if (threadIdx.x == 0) *result = narrow<Result>(combine(rest, own));
 }

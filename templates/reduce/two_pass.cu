@@ -8,11 +8,11 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce_blocks(i64 n, Value
     if (threadIdx.x == 0) totals[blockIdx.x] = total;
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) reduce_totals(int count, const Value *totals, DTYPE *result) {
+extern "C" __global__ void __launch_bounds__(THREADS) reduce_totals(int count, const Value *totals, Result *result) {
     __shared__ Value warp_totals[WARPS];
     Value total = identity();
 #pragma unroll 8
     for (int i = threadIdx.x; i < count; i += THREADS) total = combine(total, totals[i]);
     total = combine_block<WARPS>(total, warp_totals);
-    if (threadIdx.x == 0) *result = narrow<DTYPE>(total);
+    if (threadIdx.x == 0) *result = narrow<Result>(total);
 }

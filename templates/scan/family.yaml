@@ -15,6 +15,8 @@ derive:
   words: cdiv(width, 4)
   stretch: max(cdiv(n, 32768), 64)
 
+split: {never: each element depends on all those before it}
+
 reference:
   source: reference.cu
   scratch:

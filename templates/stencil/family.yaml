@@ -37,6 +37,7 @@ args:
 spec_args: {reserved: [at, row, col]}
 bytes: (in_bytes + out_bytes) * rows * cols  # the least, however many steps there are
 sum_length: 1
+split: {dim: rows, halo: radius * steps, positions: [row, rows], rereads: true}
 
 reference:
   source: reference.cu

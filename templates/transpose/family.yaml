@@ -17,6 +17,7 @@ args:
   out: {type: dtype, size: "rows and cols ? (cols - 1) * out_pitch + rows : 0", role: out}
 bytes: 2 * ELEMENT * rows * cols
 sum_length: 1
+split: {never: a range of the input's rows is no range of the output's memory}
 
 reference:
   source: reference.cu

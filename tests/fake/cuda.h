@@ -11,6 +11,8 @@ int cuCtxGetCurrent(void **context);
 int cuDevicePrimaryCtxRetain(void **context, int device);
 int cuDevicePrimaryCtxRelease_v2(int device);
 int cuMemAlloc_v2(uint64_t *address, size_t bytes);
+int cuMemAllocManaged(uint64_t *address, size_t bytes, unsigned flags);
+int cuMemsetD32Async(uint64_t to, unsigned value, size_t count, atrt_stream stream);
 int cuStreamCreate(atrt_stream *stream, unsigned flags);
 int cuStreamDestroy_v2(atrt_stream stream);
 int cuStreamSynchronize(atrt_stream stream);

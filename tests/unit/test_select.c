@@ -13,7 +13,7 @@ static const char head[] =
             VARIANT("vector", "guard N % 4 == 0;N in fours\nguard !(C & 15);C aligned to 16 bytes\n")
                 VARIANT("general", "") "variant 87;12060;large\nkernel k;k\nlaunch 0;1;M;1;32;1;1;1024 * N\n";
 
-static const atrt_gpu orin = {87, 8, 1020, 160 * 1024};
+static const atrt_gpu orin = {87, 8, 1020, 160 * 1024, 0};
 static atrt_program program;
 static atrt_call call;
 
@@ -164,8 +164,8 @@ static void the_target_is_the_closest_of_the_same_or_an_older_architecture(void 
     static const struct {
         atrt_gpu gpu;
         const char *device;
-    } cases[] = {{{87, 8, 1020, 0}, "Orin"},  {{87, 8, 612, 0}, "slow Orin"}, {{87, 14, 930, 0}, "AGX"},
-                 {{89, 128, 1980, 0}, "AGX"}, {{120, 8, 1020, 0}, "H100"},    {{75, 40, 1590, 0}, "AGX"}};
+    } cases[] = {{{87, 8, 1020, 0, 0}, "Orin"},  {{87, 8, 612, 0, 0}, "slow Orin"}, {{87, 14, 930, 0, 0}, "AGX"},
+                 {{89, 128, 1980, 0, 0}, "AGX"}, {{120, 8, 1020, 0, 0}, "H100"},    {{75, 40, 1590, 0, 0}, "AGX"}};
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_string_equal(atrt_select_target(&program, &cases[i].gpu)->device, cases[i].device);
 }

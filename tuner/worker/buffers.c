@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tuner/worker/mirror.h"
+
 static size_t rounded(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
 /* Gives each buffer its offset from `base`, and returns the total. `files` has two names for each argument. */
@@ -77,11 +79,12 @@ bool buffers_create(buffers *set, message *from, reply *answer) {
             !upload_file(files[2 * i + 1], arg->expected_offset, own->expected, span_bytes(own->elements), answer))
             return false;
     }
-    return true;
+    return mirror_create(set, answer);
 }
 
 void buffers_destroy(buffers *set) {
     if (set->memory) atrt_cuda.free(set->memory);
+    mirror_destroy(set);
     memset(set, 0, sizeof *set);
 }
 
@@ -106,8 +109,11 @@ void buffers_reset(const buffers *set, dataset data) {
 }
 
 void buffers_restore(const buffers *set) {
-    for (size_t i = 0; i < set->asked.arg_count; i++)
-        if (set->asked.args[i].role == ROLE_INOUT) fill(set, i, DATA_RANDOM);
+    for (size_t i = 0; i < set->asked.arg_count; i++) {
+        if (set->asked.args[i].role != ROLE_INOUT) continue;
+        fill(set, i, DATA_RANDOM);
+        mirror_send(set, i);
+    }
 }
 
 void bands_poison(span guarded, unsigned char poison) {

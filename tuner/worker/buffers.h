@@ -12,6 +12,7 @@ typedef enum dataset { DATA_RANDOM, DATA_SMALL_INTEGERS, DATASETS } dataset;
 typedef struct buffer {
     span elements;
     unsigned char poison;       /* all ones is a NaN in every float type; for an integer it would be a likely value */
+    cu_pointer on_host;         /* its place in the mirror */
     cu_pointer from_file;       /* an input's contents, when a file gives them */
     cu_pointer expected;        /* an output's values on random data */
     uint64_t digests[DATASETS]; /* of an input as filled, or of an output as the reference wrote it */
@@ -24,7 +25,9 @@ typedef struct buffers {
     cu_pointer memory;
     buffer of[ATRT_MAX_ARGS];
     const void *args[ATRT_MAX_ARGS]; /* as atrt_run takes them */
-    uint64_t draw;                   /* picks other data of the same kind; candidates always get draw 0 */
+    void *mirror;
+    const void *host_args[ATRT_MAX_ARGS];
+    uint64_t draw; /* picks other data of the same kind; candidates always get draw 0 */
     bool checks_exactly;
 } buffers;
 

@@ -11,11 +11,11 @@
     { #symbol, offsetof(worker_driver, field), false }
 
 static const atrt_import imports[] = {
-    IMPORT(device_name, cuDeviceGetName),      IMPORT(device_memory, cuDeviceTotalMem_v2),
-    IMPORT(memory_info, cuMemGetInfo_v2),      IMPORT(stream_create, cuStreamCreate),
-    IMPORT(upload, cuMemcpyHtoDAsync_v2),      IMPORT(download, cuMemcpyDtoHAsync_v2),
-    IMPORT(host_allocate, cuMemHostAlloc),     IMPORT(host_device_pointer, cuMemHostGetDevicePointer_v2),
-    IMPORT(event_create, cuEventCreate),       IMPORT(event_record, cuEventRecord),
+    IMPORT(device_name, cuDeviceGetName),
+    IMPORT(memory_info, cuMemGetInfo_v2),
+    IMPORT(upload, cuMemcpyHtoDAsync_v2),
+    IMPORT(download, cuMemcpyDtoHAsync_v2),
+    IMPORT(host_device_pointer, cuMemHostGetDevicePointer_v2),
     IMPORT(event_elapsed, cuEventElapsedTime),
 };
 
@@ -71,7 +71,7 @@ bool cuda_describe(int ordinal, reply *answer) {
     device *gpu = &answer->gpu;
     if (!cuda_ok(atrt_cuda.version(&answer->driver_version), "reading the driver's version", answer) ||
         !cuda_ok(cuda.device_name(gpu->name, sizeof gpu->name - 1, ordinal), "reading the GPU's name", answer) ||
-        !cuda_ok(cuda.device_memory(&answer->memory_bytes, ordinal), "reading the GPU's memory", answer) ||
+        !cuda_ok(atrt_cuda.device_memory(&answer->memory_bytes, ordinal), "reading the GPU's memory", answer) ||
         !read_limits(ordinal, gpu, answer))
         return false;
     if (gpu->integrated) {
@@ -92,7 +92,7 @@ bool cuda_open(int ordinal, reply *answer) {
     return cuda_describe(ordinal, answer) &&
            cuda_ok(atrt_cuda.primary_retain(&context, ordinal), "making a context", answer) &&
            cuda_ok(atrt_cuda.context_set(context), "making a context current", answer) &&
-           cuda_ok(cuda.stream_create(&worker_stream, NON_BLOCKING), "making a stream", answer) &&
+           cuda_ok(atrt_cuda.stream_create(&worker_stream, NON_BLOCKING), "making a stream", answer) &&
            cuda_ok(cuda.memory_info(&answer->free_bytes, &total), "reading the free memory", answer);
 }
 

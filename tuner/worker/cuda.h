@@ -5,19 +5,12 @@
 #include "runtime/driver.h"
 #include "tuner/protocol.h"
 
-typedef struct CUevent_st *cu_event;
-
 typedef struct worker_driver {
     cu_result (*device_name)(char *name, int length, int device);
-    cu_result (*device_memory)(size_t *bytes, int device);
     cu_result (*memory_info)(size_t *available, size_t *total);
-    cu_result (*stream_create)(atrt_stream *stream, unsigned flags);
     cu_result (*upload)(cu_pointer to, const void *from, size_t bytes, atrt_stream stream);
     cu_result (*download)(void *to, cu_pointer from, size_t bytes, atrt_stream stream);
-    cu_result (*host_allocate)(void **memory, size_t bytes, unsigned flags);
     cu_result (*host_device_pointer)(cu_pointer *address, void *memory, unsigned flags);
-    cu_result (*event_create)(cu_event *event, unsigned flags);
-    cu_result (*event_record)(cu_event event, atrt_stream stream);
     cu_result (*event_elapsed)(float *milliseconds, cu_event start, cu_event end);
 } worker_driver;
 

@@ -53,7 +53,8 @@ bool harness_load(const void *cubin, reply *answer) {
     if (!cuda_ok(atrt_cuda.allocate(&harness.findings, MAX_FINDINGS * sizeof(finding)), "allocating", answer) ||
         !cuda_ok(atrt_cuda.allocate(&harness.zeros, harness.zero_bytes), "allocating a buffer to flush L2 with",
                  answer) ||
-        !cuda_ok(cuda.host_allocate(&opened, sizeof *harness.opened, DEVICE_MAPPED), "allocating the gate", answer) ||
+        !cuda_ok(atrt_cuda.host_allocate(&opened, sizeof *harness.opened, DEVICE_MAPPED), "allocating the gate",
+                 answer) ||
         !cuda_ok(cuda.host_device_pointer(&harness.opened_on_device, opened, 0), "mapping the gate", answer))
         return false;
     harness.opened = opened;
@@ -80,6 +81,10 @@ void harness_copy(cu_pointer to, cu_pointer from, size_t bytes) {
     if ((to | from) % 16 == 0)
         launch_grid(COPY, blocks < INT32_MAX ? blocks : INT32_MAX, BLOCK, (void *[]){&to, &from, &count});
     else if (bytes) note(atrt_cuda.copy(to, from, bytes, worker_stream));
+}
+
+void harness_transfer(cu_pointer to, cu_pointer from, size_t bytes) {
+    note(atrt_cuda.copy_anywhere(to, from, bytes, worker_stream));
 }
 
 void harness_survey(span elements, unsigned char poison, size_t index) {

@@ -31,6 +31,8 @@ bool harness_load(const void *cubin, reply *answer);
 void harness_fill(span to, double low, double high, uint64_t seed, bool small_integers);
 void harness_set_bytes(cu_pointer to, size_t bytes, unsigned char value);
 void harness_copy(cu_pointer to, cu_pointer from, size_t bytes);
+/* Between host and device. */
+void harness_transfer(cu_pointer to, cu_pointer from, size_t bytes);
 
 /* Each adds to finding number `index`. */
 void harness_survey(span elements, unsigned char poison, size_t index);

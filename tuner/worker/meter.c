@@ -101,7 +101,7 @@ static bool run_batch(load *work, reply *answer) {
 static bool run_watched(load *work, double window_s, reply *answer) {
     double start = now();
     work->calls = 0;
-    if (!cuda_ok(cuda.event_record(marks[0], worker_stream), "recording an event", answer)) return false;
+    if (!cuda_ok(atrt_cuda.event_record(marks[0], worker_stream), "recording an event", answer)) return false;
     /* Judging costs the GPU a pause, so it is done seldom. */
     for (double judged = start;;) {
         if (!run_batch(work, answer)) return false;
@@ -109,7 +109,8 @@ static bool run_watched(load *work, double window_s, reply *answer) {
         judged = now();
         if (has_seen_enough(judged - start, window_s)) break;
     }
-    return cuda_ok(cuda.event_record(marks[1], worker_stream), "recording an event", answer) && harness_await(answer);
+    return cuda_ok(atrt_cuda.event_record(marks[1], worker_stream), "recording an event", answer) &&
+           harness_await(answer);
 }
 
 static bool measure_load(load work, bool is_brief, energy *spent, reply *answer) {
@@ -189,7 +190,7 @@ bool meter_runners(const buffers *set, const runner *runners, const request *ask
         return true;
     }
     for (size_t i = 0; i < COUNT(marks); i++)
-        if (!marks[i] && !cuda_ok(cuda.event_create(&marks[i], 0), "making an event", answer)) return false;
+        if (!marks[i] && !cuda_ok(atrt_cuda.event_create(&marks[i], 0), "making an event", answer)) return false;
     if (!timer_warm_up(answer) || !measure_rounds(set, runners, asked, answer)) return false;
     /* An empty batch takes the records of all those calls out of the next one's way. */
     timer_begin();

@@ -1,5 +1,7 @@
 #include "tuner/worker/runner.h"
 
+#include <string.h>
+
 /* Runners take turns, so those with much scratch memory share it: a final would otherwise hold a stencil's spare grid
  * once for each finalist. */
 enum { SHARED_FROM_BYTES = 64 << 20 };
@@ -32,25 +34,30 @@ static bool runtime_ok(atrt_status status, reply *answer) {
     return false;
 }
 
-static bool queue_table(const runner *self, const buffers *set, span workspace, reply *answer) {
-    const int64_t *dims = set->asked.dims;
-    if (workspace.count == 0 && self->borrows) workspace = (span){lent.memory, (int64_t)self->workspace_bytes, TYPE_U8};
-    if (workspace.count == 0) return runtime_ok(atrt_run(&self->table, dims, set->args, worker_stream), answer);
-    void *memory = (void *)(uintptr_t)workspace.address; // NOLINT(performance-no-int-to-ptr): a device address
-    return runtime_ok(atrt_run_in(&self->table, dims, set->args, memory, span_bytes(workspace), worker_stream), answer);
+static const void *const *args_of(const runner *self, const buffers *set) {
+    return self->on_host ? set->host_args : set->args;
 }
 
-bool runner_load(runner *made, message *from, const buffers *set, reply *answer) {
+static bool queue_table(const runner *self, const buffers *set, span workspace, reply *answer) {
+    const int64_t *dims = set->asked.dims;
+    const void *const *args = args_of(self, set);
+    if (workspace.count == 0 && self->borrows) workspace = (span){lent.memory, (int64_t)self->workspace_bytes, TYPE_U8};
+    if (workspace.count == 0) return runtime_ok(atrt_run(&self->table, dims, args, worker_stream), answer);
+    void *memory = (void *)(uintptr_t)workspace.address; // NOLINT(performance-no-int-to-ptr): a device address
+    return runtime_ok(atrt_run_in(&self->table, dims, args, memory, span_bytes(workspace), worker_stream), answer);
+}
+
+static void start(runner *made) {
     *made =
         (runner){.queue = queue_table, .table = {ATRT_TABLE_FORMAT, {0}, made->text, made->blobs, COUNT(made->blobs)}};
-    message_take_into(from, made->table.atrt_id, sizeof made->table.atrt_id);
-    made->text[0] = message_take(from, NULL);
-    for (size_t i = 0; i < COUNT(made->blobs); i++)
-        made->blobs[i].atrt_data = message_take(from, &made->blobs[i].atrt_size);
+}
 
+static bool load(runner *made, const buffers *set, reply *answer) {
     const int64_t *dims = set->asked.dims;
+    bool is_split = strstr(made->text[0], "\nsplit ") != NULL;
+    made->on_host = is_split && set->asked.on_host;
     atrt_choice chosen;
-    if (!runtime_ok(atrt_describe(&made->table, dims, set->args, &chosen), answer) ||
+    if (!runtime_ok(atrt_describe(&made->table, dims, args_of(made, set), &chosen), answer) ||
         !runtime_ok(atrt_workspace(&made->table, dims, &made->workspace_bytes), answer))
         return false;
     if (made->workspace_bytes >= SHARED_FROM_BYTES
@@ -58,11 +65,34 @@ bool runner_load(runner *made, message *from, const buffers *set, reply *answer)
             : !runtime_ok(atrt_prepare(&made->table, dims, worker_stream), answer))
         return false;
     made->steps = chosen.launches;
+    made->is_one_chunk = is_split && chosen.chunks == 1;
     if (chosen.recompiled)
         return reply_fail(
             answer, VERDICT_SURROUNDINGS,
             "the driver refuses this toolkit's cubins; set CUDA_HOME to a toolkit no newer than the driver");
+    if (chosen.slow_path == ATRT_SLOW_UNSPLIT && set->asked.is_tuned_shape)
+        return reply_fail(answer, VERDICT_LAUNCH_ERROR,
+                          "its constraints do not hold for the chunks; give 'split' a 'multiple' that makes them");
     return true;
+}
+
+bool runner_load(runner *made, message *from, const buffers *set, reply *answer) {
+    start(made);
+    message_take_into(from, made->table.atrt_id, sizeof made->table.atrt_id);
+    made->text[0] = message_take(from, NULL);
+    for (size_t i = 0; i < COUNT(made->blobs); i++)
+        made->blobs[i].atrt_data = message_take(from, &made->blobs[i].atrt_size);
+    return load(made, set, answer);
+}
+
+bool runner_load_chunked(runner *made, const runner *whole, const buffers *set, reply *answer) {
+    start(made);
+    made->table.atrt_id[0] = ~whole->table.atrt_id[0];
+    made->table.atrt_id[1] = whole->table.atrt_id[1];
+    made->text[0] = whole->text[0];
+    made->text[1] = "pipeline 2;3;copy\n"; /* a later record replaces the variant's own */
+    memcpy(made->blobs, whole->blobs, sizeof made->blobs);
+    return load(made, set, answer);
 }
 
 void runner_destroy(runner *made, const reply *answer) {

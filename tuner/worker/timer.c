@@ -37,7 +37,7 @@ bool timer_open(timer_kind wanted, reply *answer) {
     answer->timer = timer.kind = reason ? TIMER_EVENTS : TIMER_CUPTI;
     snprintf(answer->detail, sizeof answer->detail, "%s", reason ? reason : "");
     for (size_t i = 0; reason && i < 2 * (size_t)MAX_BATCH; i++)
-        if (!cuda_ok(cuda.event_create(&timer.events[i / 2][i % 2], 0), "making an event", answer)) return false;
+        if (!cuda_ok(atrt_cuda.event_create(&timer.events[i / 2][i % 2], 0), "making an event", answer)) return false;
     return true;
 }
 
@@ -78,12 +78,12 @@ void timer_begin(void) {
 void timer_start(void) {
     harness_close_gate();
     if (timer.kind == TIMER_EVENTS)
-        timer.recorded[timer.count] = cuda.event_record(timer.events[timer.count][0], worker_stream) == CU_OK;
+        timer.recorded[timer.count] = atrt_cuda.event_record(timer.events[timer.count][0], worker_stream) == CU_OK;
 }
 
 void timer_stop(int steps) {
     if (timer.kind == TIMER_EVENTS)
-        timer.recorded[timer.count] &= cuda.event_record(timer.events[timer.count][1], worker_stream) == CU_OK;
+        timer.recorded[timer.count] &= atrt_cuda.event_record(timer.events[timer.count][1], worker_stream) == CU_OK;
     harness_open_gate();
     timer.steps[timer.count++] = steps;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "tuner/clock.h"
+#include "tuner/worker/mirror.h"
 #include "tuner/worker/tolerance.h"
 
 /* Each argument has two findings, and the workspace comes after them all. */
@@ -15,6 +16,7 @@ static bool is_output(const problem_arg *arg) { return arg->is_buffer && arg->ro
 
 /* The first launch is never behind the gate: loading a kernel lazily can wait for the GPU to be idle. */
 static bool run_once(const buffers *set, const runner *candidate, span workspace, double limit_s, reply *answer) {
+    if (candidate->on_host) mirror_send_all(set);
     if (!harness_await(answer)) return false;
     double start = now();
     watchdog(limit_s);
@@ -79,6 +81,7 @@ static bool check_outputs(const buffers *set, dataset data, const finding *found
 
 static bool check_run(const buffers *set, dataset data, span workspace, reply *answer) {
     finding found[MAX_FINDINGS];
+    mirror_fetch_all(set);
     if (workspace.count) bands_survey(workspace, WORKSPACE_POISON, bands_of(WORKSPACE));
     if (!survey(set, data == DATA_RANDOM, found, answer)) return false;
     if (workspace.count && found[bands_of(WORKSPACE)].poisoned != 2 * (uint64_t)BAND_BYTES)
@@ -106,13 +109,28 @@ static bool verify_with_workspace(const buffers *set, const runner *candidate, d
     return right;
 }
 
-bool verify_runner(const buffers *set, const runner *candidate, double limit_s, reply *answer) {
+static bool verify_as_it_is(const buffers *set, const runner *candidate, double limit_s, reply *answer) {
     dataset first = set->checks_exactly ? DATA_SMALL_INTEGERS : DATA_RANDOM;
     if ((set->checks_exactly || candidate->workspace_bytes) &&
         !verify_with_workspace(set, candidate, first, limit_s, answer))
         return false;
     buffers_reset(set, DATA_RANDOM);
     return run_once(set, candidate, (span){0}, limit_s, answer) && verify_latest_run(set, answer);
+}
+
+/* A winner that takes the tuned shape in one chunk is still cut up for a larger call, or for pageable memory. */
+static bool verify_in_chunks(const buffers *set, const runner *candidate, double limit_s, reply *answer) {
+    runner chunked;
+    bool right =
+        runner_load_chunked(&chunked, candidate, set, answer) && verify_as_it_is(set, &chunked, limit_s, answer);
+    runner_destroy(&chunked, answer);
+    return right || reply_fail(answer, answer->verdict, "in chunks, %s", answer->detail);
+}
+
+bool verify_runner(const buffers *set, const runner *candidate, double limit_s, reply *answer) {
+    if (candidate->on_host && candidate->is_one_chunk && !verify_in_chunks(set, candidate, limit_s, answer))
+        return false;
+    return verify_as_it_is(set, candidate, limit_s, answer);
 }
 
 /* Leaves the expected outputs in the buffers, their survey in `found`, and every digest of this dataset in the set. */

@@ -8,7 +8,7 @@
 
 #include "tests/fake/driver/script.h"
 
-enum { FAKE_MAX_PARAMS = 64 };
+enum { FAKE_MAX_PARAMS = 64, FAKE_MAX_STREAMS = 256 };
 
 typedef struct fake_census {
     long modules, allocations, bytes, streams, events; /* alive now */
@@ -23,7 +23,11 @@ typedef struct fake_activity {
     enum { FAKE_COPY = 1, FAKE_FILL = 2, FAKE_KERNEL = 10 } kind;
     uint64_t start, end;
     uint32_t order;
-    const char *name, *facts; /* valid during the call */
+    int stream; /* its place among the streams; 0 for a default one */
+    /* The rest is valid during the call. */
+    const char *name, *facts;
+    const uint64_t *params; /* a copy's: to, from, bytes, and for several lines their number and pitch */
+    const uint32_t *after;  /* for each stream, the `order` of its latest work that this had to wait for */
 } fake_activity;
 
 /* There is one observer. False when it replaces another. */

@@ -69,6 +69,9 @@ void memory_give_back(uint64_t address);
 void memory_drop(const context *owner);
 /* The range as host memory. Where it is not all inside one allocation: NULL, and the context has faulted. */
 void *memory_at(uint64_t address, size_t bytes);
+/* The same for a copy, which also takes the process's own memory. */
+void *memory_to_copy(uint64_t address, size_t bytes);
+bool memory_is_on_device(uint64_t address);
 /* "@3+256" for byte 256 of the third allocation, and the plain number for anything else. */
 const char *memory_name(uint64_t value);
 
@@ -79,7 +82,7 @@ void modules_drop(const context *owner);
 typedef struct work {
     int kind;
     char name[256], facts[1024];
-    uint64_t params[FAKE_MAX_PARAMS]; /* a copy: to, from, bytes. A fill: to, pattern, count, width */
+    uint64_t params[FAKE_MAX_PARAMS]; /* as in fake_activity. A fill: to, pattern, count, width */
     double threads;
 } work;
 

@@ -49,7 +49,7 @@ static operands multiply(const uint64_t *params, bool computes) {
 }
 
 /* The places in the parameters that every kernel of the matmul family starts with. */
-enum { M, N, K, A = 10, B, C, OWN };
+enum { M, N, K, BATCH, LDA, LDB, LDC, STRIDE_A, STRIDE_B, STRIDE_C, A, B, C, OWN };
 
 /* Then span and partials. */
 static operands matmul_partial(const uint64_t *p, bool computes) {
@@ -67,7 +67,24 @@ static operands matmul_sum(const uint64_t *p, bool computes) {
     return (operands){p[OWN + 1], p[C], count};
 }
 
+/* With batches or leading dimensions. */
+static operands matmul_strided(const uint64_t *p, bool computes) {
+    for (uint64_t line = 0; computes && line < p[BATCH] * p[M]; line++) {
+        uint64_t matrix = line / p[M], row = line % p[M];
+        float *a = floats_at(p[A] + 4 * (matrix * p[STRIDE_A] + row * p[LDA]), p[K]),
+              *b = floats_at(p[B] + 4 * matrix * p[STRIDE_B], p[K] ? (p[K] - 1) * p[LDB] + p[N] : 0),
+              *c = floats_at(p[C] + 4 * (matrix * p[STRIDE_C] + row * p[LDC]), p[N]);
+        for (uint64_t column = 0; a && b && c && column < p[N]; column++) {
+            double sum = 0;
+            for (uint64_t k = 0; k < p[K]; k++) sum += (double)a[k] * b[k * p[LDB] + column];
+            c[column] = (float)sum;
+        }
+    }
+    return (operands){p[A], p[C], 1};
+}
+
 static operands matmul(const uint64_t *p, bool computes) {
+    if (p[BATCH] > 1 || p[LDA] > p[K] || p[LDB] > p[N] || p[LDC] > p[N]) return matmul_strided(p, computes);
     return multiply((uint64_t[]){p[M], p[N], p[K], p[K], p[A], p[B], p[C]}, computes);
 }
 
@@ -76,13 +93,57 @@ static operands product(const uint64_t *p, bool computes) {
     return multiply((uint64_t[]){p[0], p[1], p[2], p[2], p[3], p[4], p[5]}, computes);
 }
 
+/* n, x, y: each element takes the one at its mirror place, so that a chunk cannot be computed alone. */
+static operands mirrored(const uint64_t *p, bool computes) {
+    float *x = floats_at(p[1], p[0]), *y = floats_at(p[2], p[0]);
+    for (uint64_t i = 0; computes && x && y && i < p[0]; i++) y[i] = x[p[0] - 1 - i];
+    return (operands){p[1], p[2], p[0]};
+}
+
+/* rows, cols, in_pitch, out_pitch, in, weights, out: a filter of 5 rows and one column, with zeros outside. */
+static operands conv2d(const uint64_t *p, bool computes) {
+    uint64_t rows = p[0], cols = p[1], last = (rows - 1) * p[3] + cols;
+    float *in = floats_at(p[4], (rows - 1) * p[2] + cols), *weights = floats_at(p[5], 5), *out = floats_at(p[6], last);
+    for (uint64_t i = 0; computes && in && weights && out && i < rows * cols; i++) {
+        float sum = 0;
+        for (uint64_t tap = 0, row = i / cols - 2; tap < 5; tap++, row++)
+            if (row < rows) sum += weights[tap] * in[row * p[2] + i % cols];
+        out[i / cols * p[3] + i % cols] = sum;
+    }
+    return (operands){p[4], p[6], last};
+}
+
+static operands add_up(uint64_t count, uint64_t apart, uint64_t from, uint64_t to, bool computes) {
+    float *terms = floats_at(from, count ? (count - 1) * apart + 1 : 0), *result = floats_at(to, 1);
+    double sum = 0;
+    for (uint64_t i = 0; terms && i < count; i++) sum += terms[i * apart];
+    if (computes && result) *result = (float)sum;
+    return (operands){from, to, 1};
+}
+
+/* The reduce family's kernels, for the sum of one f32 buffer. */
+static operands reduce_all(const uint64_t *p, bool computes) { return add_up(p[0], 1, p[3], p[2], computes); }
+static operands reduce_blocks(const uint64_t *p, bool computes) { return add_up(p[0], 1, p[2], p[1], computes); }
+static operands reduce_rest(const uint64_t *p, bool computes) { return add_up(1, 1, p[1], p[2], computes); }
+static operands reduce_merge(const uint64_t *p, bool computes) { return add_up(p[1], p[2] / 4, p[3], p[4], computes); }
+
 static computation *computation_of(const char *name) {
     static const struct {
         const char *part;
         computation *compute;
-    } known[] = {{"twice", twice},           {"saxpy", saxpy},
-                 {"product", product},       {"matmul_partial", matmul_partial},
-                 {"matmul_sum", matmul_sum}, {"matmul", matmul}};
+    } known[] = {{"twice", twice},
+                 {"saxpy", saxpy},
+                 {"product", product},
+                 {"matmul_partial", matmul_partial},
+                 {"matmul_sum", matmul_sum},
+                 {"matmul", matmul},
+                 {"mirrored", mirrored},
+                 {"conv2d", conv2d},
+                 {"reduce_one_launch", reduce_all},
+                 {"reduce_reference_parts", reduce_all},
+                 {"reduce_blocks", reduce_blocks},
+                 {"reduce_merge", reduce_merge},
+                 {"reduce_", reduce_rest}};
     for (size_t i = 0; i < COUNT(known); i++)
         if (strstr(name, known[i].part)) return known[i].compute;
     return NULL;

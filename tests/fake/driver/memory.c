@@ -1,4 +1,4 @@
-/* Device memory, which is host memory with an owner. */
+/* Device, pinned and managed memory, all of which is host memory with an owner. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@ typedef struct allocation {
     char *bytes;
     size_t size;
     long number;
+    enum { ON_DEVICE, PINNED, MANAGED } kind;
 } allocation;
 
 static allocation *allocations;
@@ -26,23 +27,26 @@ static allocation **find(uint64_t address) {
 
 static size_t available(void) { return ((size_t)board_now().memory_mib << 20) - (size_t)census.bytes; }
 
-uint64_t memory_take(size_t bytes) {
-    char *mapped = bytes > available() ? MAP_FAILED
-                                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static uint64_t take(size_t bytes, int kind) {
+    char *mapped = kind == ON_DEVICE && bytes > available()
+                       ? MAP_FAILED
+                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     allocation *made = mapped == MAP_FAILED ? NULL : malloc(sizeof *made);
     if (!made) return 0;
-    *made = (allocation){allocations, context_now(), mapped, bytes, ++last_number};
+    *made = (allocation){allocations, context_now(), mapped, bytes, ++last_number, kind};
     allocations = made;
     census.allocations++;
-    census.bytes += (long)bytes;
+    census.bytes += kind == ON_DEVICE ? (long)bytes : 0;
     return (uintptr_t)mapped;
 }
+
+uint64_t memory_take(size_t bytes) { return take(bytes, ON_DEVICE); }
 
 static void give_back(allocation **place) {
     allocation *ended = *place;
     *place = ended->next;
     census.allocations--;
-    census.bytes -= (long)ended->size;
+    census.bytes -= ended->kind == ON_DEVICE ? (long)ended->size : 0;
     munmap(ended->bytes, ended->size);
     free(ended);
 }
@@ -67,6 +71,12 @@ void *memory_at(uint64_t address, size_t bytes) {
     context_now()->fault = ILLEGAL_ADDRESS;
     return NULL;
 }
+
+void *memory_to_copy(uint64_t address, size_t bytes) {
+    return *find(address) ? memory_at(address, bytes) : (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+bool memory_is_on_device(uint64_t address) { return *find(address) && (*find(address))->kind == ON_DEVICE; }
 
 const char *memory_name(uint64_t value) {
     static char name[64];
@@ -107,9 +117,31 @@ int cuMemFree_v2(uint64_t address) {
 int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
     ENTER_CONTEXT;
     (void)flags;
-    uint64_t address = memory_take(bytes);
+    CHECK(capture_allows_setup());
+    uint64_t address = take(bytes, PINNED);
     *memory = address ? memory_at(address, bytes) : NULL;
     return *memory ? 0 : OUT_OF_MEMORY;
+}
+
+int cuMemAllocManaged(uint64_t *address, size_t bytes, unsigned flags) {
+    ENTER_CONTEXT;
+    (void)flags;
+    *address = take(bytes, MANAGED);
+    return *address ? 0 : OUT_OF_MEMORY;
+}
+
+/* Memory that the driver does not know gets zeros. */
+int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, uint64_t address) {
+    enum { MEMORY_TYPE = 2, DEVICE_POINTER = 3, IS_MANAGED = 8 };
+    ENTER_CONTEXT;
+    const allocation *found = *find(address);
+    for (unsigned i = 0; i < count; i++) {
+        if (attributes[i] == DEVICE_POINTER) *(uint64_t *)values[i] = found ? address : 0;
+        else if (attributes[i] == MEMORY_TYPE) *(unsigned *)values[i] = !found ? 0 : found->kind == PINNED ? 1 : 2;
+        else if (attributes[i] == IS_MANAGED) *(unsigned *)values[i] = found && found->kind == MANAGED;
+        else return INVALID_VALUE;
+    }
+    return 0;
 }
 
 int cuMemFreeHost(void *memory) { return cuMemFree_v2((uintptr_t)memory); }
@@ -149,6 +181,29 @@ int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t bytes, void *stream)
     CHECK(check_range(to, bytes));
     CHECK(check_range(from, bytes));
     return stream_queue(&(work){.kind = FAKE_COPY, .params = {to, from, bytes}}, stream);
+}
+
+static int copy_lines(uint64_t to, uint64_t from, size_t width, size_t lines, size_t pitch, void *stream) {
+    call_note("to=%s", memory_name(to));
+    call_note("from=%s bytes=%zu lines=%zu", memory_name(from), width, lines);
+    if (*find(to)) CHECK(check_range(to, (lines - 1) * pitch + width));
+    if (*find(from)) CHECK(check_range(from, (lines - 1) * pitch + width));
+    return stream_queue(&(work){.kind = FAKE_COPY, .params = {to, from, width, lines, pitch}}, stream);
+}
+
+int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, void *stream) {
+    ENTER_CONTEXT;
+    return copy_lines(to, from, bytes, 1, 0, stream);
+}
+
+/* CUDA_MEMCPY2D as words, for unified addresses and one pitch. */
+int cuMemcpy2DAsync_v2(const uint64_t *copy, void *stream) {
+    enum { KIND = 2, ADDRESS = 4, PITCH = 6, TO = 7, WIDTH = 14, HEIGHT, UNIFIED = 4 };
+    ENTER_CONTEXT;
+    if ((int)copy[KIND] != UNIFIED || (int)copy[TO + KIND] != UNIFIED || copy[PITCH] != copy[TO + PITCH] ||
+        copy[PITCH] < copy[WIDTH])
+        return misuse(INVALID_VALUE, "an impossible copy of lines");
+    return copy_lines(copy[TO + ADDRESS], copy[ADDRESS], copy[WIDTH], copy[HEIGHT], copy[PITCH], stream);
 }
 
 int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t bytes, void *stream) {

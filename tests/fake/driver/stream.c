@@ -1,4 +1,5 @@
-/* Streams, events and graphs. Work runs as soon as it is queued, and a simulated clock says when it did. */
+/* Streams, events and graphs. Work runs as soon as it is queued, and simulated clocks say when it did: each
+ * stream has one, and so has each of three engines, for uploads, downloads and all else. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 
 #include "tests/fake/driver/inside.h"
 
-enum { MAX_STREAMS = 256, MAX_EVENTS = 1024, PER_THREAD = 2, RELAXED = 2 };
+enum { MAX_STREAMS = FAKE_MAX_STREAMS - 1, MAX_EVENTS = 1024, PER_THREAD = 2, RELAXED = 2 };
 
 typedef struct graph {
     size_t count;
@@ -15,15 +16,24 @@ typedef struct graph {
     bool invalidated;
 } graph;
 
+/* How far a stream has come, and which work of other streams it has waited for. */
+typedef struct progress {
+    uint64_t ns;
+    uint32_t after[FAKE_MAX_STREAMS];
+} progress;
+
 typedef struct stream {
     unsigned long long id; /* 0 when destroyed */
     const context *owner;
     graph *capture;
+    bool has_forked; /* into another stream's capture, which it must join again */
+    progress reached;
 } stream;
 
 typedef struct event {
     const context *owner;
-    uint64_t at;
+    stream *captured_on;
+    progress reached;
 } event;
 
 static void (*observe)(const fake_activity *ran);
@@ -32,7 +42,7 @@ static _Thread_local stream per_thread;
 static _Thread_local int capture_mode;
 static event events[MAX_EVENTS];
 static unsigned long long last_id;
-static uint64_t clock_ns = 1000000000;
+static uint64_t latest_ns = 1000000000, idle_since_ns = 1000000000, engines_ns[3];
 static uint32_t last_order;
 
 static struct {
@@ -64,9 +74,12 @@ double clock_slowdown(void) {
     return ramp_ms > 0 ? 1 + fmax(0, 1 - (now_ms - first_ms) / ramp_ms) : 1;
 }
 
+static uint64_t later(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
 /* Unless the work has queued up behind the gate, the GPU waits for the host. */
-static void wait_for_host(void) {
-    if (!gate_is_closed()) clock_ns += (uint64_t)(1000 * script_number("device", "launch_us", 10));
+static void wait_for_host(stream *queue) {
+    queue->reached.ns = later(queue->reached.ns, idle_since_ns);
+    if (!gate_is_closed()) queue->reached.ns += (uint64_t)(1000 * script_number("device", "launch_us", 10));
 }
 
 static int find(void *handle, stream **found) {
@@ -78,9 +91,17 @@ static int find(void *handle, stream **found) {
 }
 
 static double run_copy(const uint64_t *params) {
-    void *to = memory_at(params[0], params[2]), *from = memory_at(params[1], params[2]);
-    if (to && from) memmove(to, from, params[2]);
-    return 1;
+    uint64_t width = params[2], lines = later(params[3], 1), pitch = params[4], bytes = (lines - 1) * pitch + width;
+    char *to = memory_to_copy(params[0], bytes), *from = memory_to_copy(params[1], bytes);
+    for (uint64_t i = 0; to && from && i < lines; i++) memmove(to + i * pitch, from + i * pitch, width);
+    bool crosses = memory_is_on_device(params[0]) != memory_is_on_device(params[1]);
+    return 1 + (crosses ? (double)(lines * width) / 1000 / script_number("device", "link_gb_s", 50) : 0);
+}
+
+static uint64_t *engine_of(const work *item) {
+    int direction =
+        item->kind == FAKE_COPY ? memory_is_on_device(item->params[0]) - memory_is_on_device(item->params[1]) : 0;
+    return &engines_ns[1 + direction];
 }
 
 static double run_fill(const uint64_t *params) {
@@ -94,14 +115,26 @@ static double run_fill(const uint64_t *params) {
     return 1;
 }
 
-static void run(const work *item) {
-    wait_for_host();
+static void run(const work *item, stream *queue) {
+    wait_for_host(queue);
     double us = item->kind == FAKE_COPY                                      ? run_copy(item->params)
                 : item->kind == FAKE_FILL                                    ? run_fill(item->params)
                 : strncmp(item->name, "autotune_", strlen("autotune_")) == 0 ? harness_run(item)
                                                                              : kernel_run(item);
-    fake_activity ran = {item->kind, clock_ns, 0, ++last_order, item->name, item->facts};
-    ran.end = clock_ns += (uint64_t)llround(1000 * us * clock_slowdown());
+    int place = queue == &legacy || queue == &per_thread ? 0 : 1 + (int)(queue - streams);
+    uint64_t *engine = engine_of(item);
+    fake_activity ran = {item->kind,
+                         later(queue->reached.ns, *engine),
+                         0,
+                         ++last_order,
+                         place,
+                         item->name,
+                         item->facts,
+                         item->params,
+                         queue->reached.after};
+    queue->reached.ns = *engine = ran.end = ran.start + (uint64_t)llround(1000 * us * clock_slowdown());
+    queue->reached.after[place] = ran.order;
+    latest_ns = later(latest_ns, ran.end);
     power_note(&ran);
     if (observe) observe(&ran);
 }
@@ -112,7 +145,7 @@ int stream_queue(const work *item, void *handle) {
     graph *capture = queue->capture;
     call_note("stream=%llu%s", queue->id, capture ? " captured" : gate_is_closed() ? " gated" : "");
     if (!capture) {
-        run(item);
+        run(item, queue);
         return 0;
     }
     work *items = realloc(capture->items, (capture->count + 1) * sizeof *items);
@@ -144,6 +177,7 @@ int cuThreadExchangeStreamCaptureMode(int *mode) {
 
 static int wait_for_gpu(void) {
     census.waits++;
+    idle_since_ns = latest_ns;
     if (gate_is_closed()) misuse(0, "the host waits behind the closed gate");
     while (context_now()->hung) pause();
     return context_now()->fault;
@@ -169,7 +203,7 @@ int cuStreamCreate(stream **made, unsigned flags) {
     stream *place = streams;
     while (place < streams + MAX_STREAMS && place->id) place++;
     if (place == streams + MAX_STREAMS) return OUT_OF_MEMORY;
-    *place = (stream){++last_id, context_now(), NULL};
+    *place = (stream){.id = ++last_id, .owner = context_now()};
     *made = place;
     census.streams++;
     return 0;
@@ -235,6 +269,11 @@ int cuStreamEndCapture(void *handle, graph **captured) {
     *captured = queue->capture;
     queue->capture = NULL;
     if (!*captured) return INVALID_VALUE;
+    for (stream *next = streams; next < streams + MAX_STREAMS; next++) {
+        if (next->capture != *captured) continue;
+        if (next->has_forked) invalidate(*captured);
+        next->capture = NULL;
+    }
     if (!(*captured)->invalidated) return 0;
     cuGraphDestroy(*captured);
     *captured = NULL;
@@ -261,7 +300,7 @@ int cuEventCreate(event **made, unsigned flags) {
     event *place = events;
     while (place < events + MAX_EVENTS && place->owner) place++;
     if (place == events + MAX_EVENTS) return OUT_OF_MEMORY;
-    *place = (event){context_now(), 0};
+    *place = (event){.owner = context_now()};
     *made = place;
     census.events++;
     return 0;
@@ -278,13 +317,30 @@ int cuEventRecord(event *mark, void *handle) {
     ENTER_CONTEXT;
     stream *queue;
     CHECK(find(handle, &queue));
-    wait_for_host();
-    mark->at = clock_ns;
+    wait_for_host(queue);
+    mark->reached = queue->reached;
+    mark->captured_on = queue->capture ? queue : NULL;
+    return 0;
+}
+
+int cuStreamWaitEvent(void *handle, const event *mark, unsigned flags) {
+    ENTER_CONTEXT;
+    stream *queue, *source = mark->captured_on;
+    CHECK(find(handle, &queue));
+    if (flags || mark->owner != context_now()) return misuse(INVALID_HANDLE, "no such event");
+    if (source && source->capture == queue->capture) source->has_forked = false;
+    if (source && !queue->capture) {
+        queue->capture = source->capture;
+        queue->has_forked = true;
+    }
+    queue->reached.ns = later(queue->reached.ns, mark->reached.ns);
+    for (int i = 0; i < FAKE_MAX_STREAMS; i++)
+        queue->reached.after[i] = (uint32_t)later(queue->reached.after[i], mark->reached.after[i]);
     return 0;
 }
 
 int cuEventElapsedTime(float *milliseconds, const event *start, const event *end) {
     ENTER_CONTEXT;
-    *milliseconds = (float)(int64_t)(end->at - start->at) / 1e6f;
-    return start->at && end->at ? 0 : INVALID_HANDLE;
+    *milliseconds = (float)(int64_t)(end->reached.ns - start->reached.ns) / 1e6f;
+    return start->reached.ns && end->reached.ns ? 0 : INVALID_HANDLE;
 }

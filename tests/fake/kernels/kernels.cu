@@ -36,3 +36,7 @@ extern "C" __global__ void product_tuned(int M, int N, int K, const float *A, co
     for (int k = 0; k < K; k++) sum += A[i / N * K + k] * B[k * N + i % N];
     C[i] = sum;
 }
+
+extern "C" __global__ void mirrored(int n, const float *x, float *y) {
+    if (thread_index() < n) y[thread_index()] = x[n - 1 - thread_index()];
+}

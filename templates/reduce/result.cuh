@@ -1,0 +1,14 @@
+// What a kernel stores. A chunk's result is only a part, and is not yet rounded to a 16-bit float.
+#pragma once
+#include "common/combine.cuh"
+#include "common/parts.cuh"
+
+#if IN_CHUNKS
+using Result = Value;
+
+extern "C" __global__ void reduce_merge(MERGE_PARAMETERS) {
+    merge_parts<DTYPE>([](Value a, Value b) { return combine(a, b); }, elements, count, apart, parts, to, is_last);
+}
+#else
+using Result = DTYPE;
+#endif
