@@ -5,7 +5,7 @@ _autotune() {
     local command=()
     ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]] && command=("${COMP_WORDS[1]}")
     case $previous in
-    --arch | --profile | --strategy | --timer)
+    --arch | --profile | --strategy | --timer | --objective)
         # The error for an unknown value lists the known ones.
         words=$("$program" "${command[@]}" "$previous" '?' 2>&1 | sed -n 's/.*choose from: //p' | tr -d ,)
         ;;

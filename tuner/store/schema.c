@@ -116,8 +116,9 @@ static outcome connect_to(store *results, const char *parameters) {
     text_print(&name, "file:%s", results->path[0] == '/' ? "" : "./");
     for (const char *at = results->path; *at; at++) text_print(&name, "%%%02x", (unsigned char)*at);
     text_print(&name, "?%s", parameters);
-    int code =
-        sqlite3_open_v2(name.bytes, &results->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI, NULL);
+    /* A connection stays with one thread, and a lock for each column read is felt over a million rows. */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    int code = sqlite3_open_v2(name.bytes, &results->db, flags, NULL);
     text_free(&name);
     if (code != SQLITE_OK)
         return complain(FAILED, "cannot open the store %s: %s", results->path,

@@ -1,0 +1,37 @@
+/* The parts of the page. Each writes whole elements, and says in words what it has no figures to draw. */
+#ifndef REPORT_PARTS_H
+#define REPORT_PARTS_H
+
+#include "tuner/report/plot.h"
+#include "tuner/report/survey.h"
+
+void write_style(text *out);
+
+/* Of a study. `is_charted` says which of its shapes have charts to link to. */
+void write_headline_figures(text *out, const study *in);
+void write_winners(text *out, const study *in, size_t number, const bool *is_charted);
+void write_roofline(text *out, const study *in);
+
+/* Of a shape. */
+void write_progress(text *out, const survey *seen, const study *in, const shape_digest *of);
+void write_heat_map(text *out, const survey *seen);
+void write_streams(text *out, const survey *seen); /* nothing for a kernel without that knob */
+void write_history(text *out, const shape_digest *of);
+
+const char *plain_name(const study *in);
+
+bool is_regression(const moment *when);
+
+/* What happened, in a few words, as "slower +12.0%": against the reading before. */
+void write_finding(text *out, const shape_digest *of, const moment *when);
+
+/* The latest regression, unless the shape has since been given a new winner or become faster. Else NULL. */
+const moment *open_regression(const shape_digest *of);
+
+/* The rate at which a call that takes `us` works: in FLOP/s, or in bytes a second with `by_bytes`. 0 when unknown. */
+double rate_of(const shape_digest *of, double us, bool by_bytes);
+
+/* Whether no shape has operations to count. */
+bool goes_by_bytes(const study *in);
+
+#endif

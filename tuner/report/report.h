@@ -1,0 +1,10 @@
+/* The HTML report: one page with no script, which loads nothing. docs/report.md describes it. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include "tuner/store/digest.h"
+
+/* `source` names the store on the page. The same contents give the same bytes. */
+outcome report_write(text *out, digest *from, const char *source);
+
+#endif
