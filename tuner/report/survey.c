@@ -103,9 +103,26 @@ static int by_age(const void *first, const void *second) {
     return a->variant != b->variant ? ORDER(a->variant, b->variant) : ORDER(b->time_us, a->time_us);
 }
 
-static int by_variant(const void *first, const void *second) {
-    const sighting *a = first, *b = second;
-    return a->variant != b->variant ? ORDER(a->variant, b->variant) : by_age(a, b);
+/* Only a merge or a clock that was set back leaves a store's rows out of order. */
+static void sort_by_age(survey *seen) {
+    size_t ordered = 1;
+    while (ordered < seen->count && by_age(&seen->trials[ordered - 1], &seen->trials[ordered]) <= 0) ordered++;
+    if (ordered < seen->count) qsort(seen->trials, seen->count, sizeof *seen->trials, by_age);
+}
+
+/* Goes back in time, with a hash table of each variant's latest trial. */
+static void mark_latest(survey *seen) {
+    size_t slots = 2 * seen->count + 1;
+    const sighting **latest = (const sighting **)allocate(slots, sizeof *latest);
+    for (size_t i = seen->count; i-- > 0;) {
+        sighting *own = &seen->trials[i];
+        size_t slot = own->variant % slots;
+        while (latest[slot] && latest[slot]->variant != own->variant) slot = (slot + 1) % slots;
+        if (!latest[slot]) latest[slot] = own;
+        own->is_current = latest[slot] == own && own->is_kin;
+        own->is_refuted = latest[slot]->verdict != VERDICT_OK;
+    }
+    free((void *)latest);
 }
 
 static bool is_leader(const survey *seen, const sighting *one) {
@@ -114,15 +131,7 @@ static bool is_leader(const survey *seen, const sighting *one) {
     return one->is_kin;
 }
 
-static void judge_trials(survey *seen) {
-    qsort(seen->trials, seen->count, sizeof *seen->trials, by_variant);
-    for (size_t i = seen->count; i-- > 0;) {
-        sighting *own = &seen->trials[i];
-        bool is_latest = i + 1 == seen->count || own[1].variant != own->variant;
-        own->is_current = is_latest && own->is_kin;
-        own->is_refuted = is_latest ? own->verdict != VERDICT_OK : own[1].is_refuted;
-    }
-    qsort(seen->trials, seen->count, sizeof *seen->trials, by_age);
+static void retire_older_code(survey *seen) {
     size_t end = seen->count;
     while (end > 0 && !is_leader(seen, &seen->trials[end - 1])) end--;
     for (size_t i = 0; i < seen->count && end > 0; i++)
@@ -133,7 +142,9 @@ outcome survey_create(survey *made, digest *from, const study *in, const shape_d
     *made = (survey){.has_winner = of->winner.config != NULL};
     take_knobs(made, digest_leader(from, of));
     TRY(digest_each_trial(from, of, add_trial, made));
-    if (made->count) judge_trials(made);
+    sort_by_age(made);
+    mark_latest(made);
+    retire_older_code(made);
     for (size_t i = 0; i < made->count; i++) made->by_energy |= made->trials[i].joules > 0;
     made->by_energy &= strcmp(in->objective, "energy") == 0;
     return DONE;
