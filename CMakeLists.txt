@@ -44,6 +44,7 @@ file(MAKE_DIRECTORY "${runtime}/include")
 add_custom_target(autotune_runtime
   COMMAND ${make} "BUILD=${build}/${variant}" "CC=${CMAKE_C_COMPILER}" "AR=${CMAKE_AR}" "CFLAGS=${flags}" runtime
   BYPRODUCTS "${runtime}/libatrt.a" "${runtime}/libatrt.so.1" "${runtime}/include/atrt.h"
+  COMMENT "Bringing libatrt up to date"
   VERBATIM)
 
 _autotune_import("${binary}/out/program/autotune" "${runtime}" "${runtime}/include" GLOBAL)
@@ -60,6 +61,7 @@ if(NOT AUTOTUNE_EXECUTABLE)
   add_custom_target(autotune_program
     COMMAND ${make} "BUILD=${build}/program" ${host} all toolkit
     BYPRODUCTS "${binary}/out/program/autotune"
+    COMMENT "Bringing autotune up to date"
     USES_TERMINAL VERBATIM)
   add_dependencies(autotune::autotune autotune_program)
 endif()
