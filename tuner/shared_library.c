@@ -20,35 +20,30 @@ typedef struct build {
     const char *source, *library, *log; /* in a temporary folder */
 } build;
 
-static bool is_readable(build *work, const char *folder, const char *file) {
-    return access(arena_print(&work->arena, "%s/%s", folder, file), R_OK) == 0;
-}
-
-static bool cut_last_part(char *path) {
+static void cut_last_part(char *path) {
     char *slash = strrchr(path, '/');
     if (slash) *slash = '\0';
-    return slash != NULL;
 }
 
-/* A build folder has the archive beside the program, and lies somewhere under the checkout. */
+static outcome require_file(const char *path) {
+    return access(path, R_OK) == 0 ? DONE
+                                   : complain(MISSING, "--shared needs %s, which `make install` puts there", path);
+}
+
+/* A build folder has libatrt.a and include/ beside the program. An installed tree has lib/ and include/ beside bin/. */
 static outcome find_runtime(build *work) {
     char folder[PATH_MAX] = "";
     if (readlink("/proc/self/exe", folder, sizeof folder - 1) < 0)
         return complain(FAILED, "cannot tell where this program is: %s", strerror(errno));
     cut_last_part(folder);
-    bool installed = !is_readable(work, folder, "libatrt.a");
-    if (installed) cut_last_part(folder);
-    work->archive = arena_print(&work->arena, "%s/%slibatrt.a", folder, installed ? "lib/" : "");
-    work->include = arena_print(&work->arena, "%s/include", folder);
-    if (access(work->archive, R_OK) != 0)
-        return complain(MISSING, "--shared needs %s, which `make install` puts there", work->archive);
-    if (is_readable(work, work->include, "atrt.h")) return DONE;
-    while (!installed && cut_last_part(folder)) {
-        if (!is_readable(work, folder, "runtime/atrt.h")) continue;
-        work->include = arena_print(&work->arena, "%s/runtime", folder);
-        return DONE;
+    work->archive = arena_print(&work->arena, "%s/libatrt.a", folder);
+    if (access(work->archive, F_OK) != 0) {
+        cut_last_part(folder);
+        work->archive = arena_print(&work->arena, "%s/lib/libatrt.a", folder);
     }
-    return complain(MISSING, "--shared needs %s/atrt.h, which `make install` puts there", work->include);
+    work->include = arena_print(&work->arena, "%s/include", folder);
+    TRY(require_file(work->archive));
+    return require_file(arena_print(&work->arena, "%s/atrt.h", work->include));
 }
 
 /* A shell reads $CC, as under make, so it may carry options. The source comes on standard input, which keeps the
