@@ -15,6 +15,7 @@ static void every_spec_estimates_without_spills(void **state) {
     static const char *const examples[][2] = {
         {"conjugate_gradient", "matvec_tuned.h advance_tuned.h"},
         {"mlp", "mlp_f32_tuned.h mlp_f16_tuned.h mlp_i8_tuned.h"},
+        {"sobel", "edges_tuned.h"},
     };
     for (size_t i = 0; i < COUNT(examples); i++) {
         assert_lacks(make_example(examples[i][0], "--estimate --arch sm_75,sm_87", examples[i][1]).err, "spills");
@@ -38,6 +39,48 @@ static void mlp_builds_and_says_what_it_lacks(void **state) {
     assert_fails("./mlp", 1, "mlp: no usable GPU: ");
     assert_fails("./mlp -1", 2, "Usage: ");
     assert_fails("./mlp 99999999999999999999", 2, "Usage: ");
+}
+
+static void sobel_builds_and_says_what_is_wrong_with_a_file(void **state) {
+    (void)state;
+    static const char *const files[][2] = {
+        {"P5 # a comment\n2 #\r1\n255\nab", "sobel: no usable GPU: "},
+        {"", "in.pgm: not a binary PGM file"},
+        {"P2 2 1 255 1 2", "in.pgm: not a binary PGM file"},
+        {"P5 2 0 255\n", "lacks a positive width, height or maximum"},
+        {"P5 2 -1 255\nab", "lacks a positive width, height or maximum"},
+        {"P5 99999999999999999999 1 255\nab", "lacks a positive width, height or maximum"},
+        {"P5 1 1 65535\nab", "more than 8 bits a pixel"},
+    };
+    NEED_CUDA_RUNTIME();
+    make_example("sobel", ESTIMATE, "");
+    assert_fails("./sobel in.pgm", 2, "Usage: ");
+    assert_fails("./sobel in.pgm out.pgm", 1, "in.pgm: No such file");
+    for (size_t i = 0; i < COUNT(files); i++) {
+        write_file("in.pgm", files[i][0]);
+        assert_fails("./sobel in.pgm out.pgm", 1, files[i][1]);
+    }
+    assert_false(file_exists("out.pgm"));
+}
+
+/* The fake driver takes the pipeline's calls and runs no stencil. The CUDA runtime cannot work on it, so the three
+ * functions that sobel needs are put in the driver's terms. */
+static void sobel_refuses_a_wrong_answer_and_a_short_file(void **state) {
+    (void)state;
+    write_file("cuda_runtime_api.h",
+               "#include \"tests/fake/cuda.h\"\n"
+               "typedef enum { cudaSuccess } cudaError_t;\n"
+               "#define cudaSetDevice(device) (cudaError_t)cuCtxCreate_v2(&(void *){0}, 0, device)\n"
+               "#define cudaStreamSynchronize(stream) (cudaError_t)cuStreamSynchronize(stream)\n"
+               "#define cudaGetErrorString(status) #status\n");
+    make_example("sobel", "--estimate --arch sm_90",
+                 format("CUDA_FLAGS=\"-I. -I'$SOURCE_DIR' '%s'\"", build_path("fake/libcuda.so.1")));
+    assert_status(shell("{ echo P5 1920 1080 255; seq 400000; } >in.pgm; head -c 2000000 in.pgm >short.pgm"), 0);
+    result ran = assert_status(shell("FAKE_CUDA='log: misuses=misuses' fake-gpu ./sobel in.pgm out.pgm"), 1);
+    assert_contains(ran.out, "exact: strategy=registers");
+    assert_contains(ran.out, "differ from the CPU's: WRONG");
+    assert_fails("env -u CUDA_VISIBLE_DEVICES fake-gpu ./sobel short.pgm out.pgm", 1, "ends before its last pixel");
+    assert_false(file_exists("out.pgm") || file_exists("misuses"));
 }
 
 /* The fake driver multiplies, and does nothing for a map. Python's -S hides every installed package. */
@@ -66,6 +109,8 @@ int main(void) {
         TEST(every_spec_estimates_without_spills),
         TEST(conjugate_gradient_builds_and_says_what_it_lacks),
         TEST(mlp_builds_and_says_what_it_lacks),
+        TEST(sobel_builds_and_says_what_is_wrong_with_a_file),
+        TEST(sobel_refuses_a_wrong_answer_and_a_short_file),
         TEST(the_table_of_peers_lists_the_absent_and_refuses_wrong_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,10 +36,26 @@ static void mlp_is_within_each_precisions_error_at_any_batch(void **state) {
         assert_contains(run(format("./mlp %d", batches[i])), format("i8  at batch %d:", batches[i]));
 }
 
+static void sobel_finds_the_edges_in_files_of_any_size(void **state) {
+    (void)state;
+    NEED_GPU();
+    NEED_CUDA_RUNTIME();
+    tune_and_build("sobel", "--max-evals 4");
+    static const char *const sizes[] = {"1 1", "1 700", "1031 517", "1920 1080"};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        assert_status(shell("{ echo P5 %s 255; seq 400000; } >in.pgm", sizes[i]), 0);
+        run("./sobel in.pgm out.pgm");
+    }
+    assert_status(shell("printf 'P5 4 2 200\\n\\0\\0dd\\0\\0dd' >in.pgm"), 0);
+    run("./sobel in.pgm out.pgm");
+    assert_status(shell("printf 'P5\\n4 2\\n200\\n\\0dd\\0\\0dd\\0' | cmp - out.pgm"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(conjugate_gradient_converges_on_tuned_and_other_grids),
         TEST(mlp_is_within_each_precisions_error_at_any_batch),
+        TEST(sobel_finds_the_edges_in_files_of_any_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

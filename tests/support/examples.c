@@ -1,8 +1,9 @@
 #include "tests/support/examples.h"
 
 bool has_cuda_runtime(void) {
-    write_file("probe.c", "#include <cuda_runtime_api.h>\nint main(void) { return (int)cudaSetDevice(0); }\n");
-    return shell("home=${CUDA_HOME:-/usr/local/cuda}; ${CC:-cc} -I\"$home/include\" probe.c -L\"$home/lib64\" -lcudart")
+    write_file("probe.c", "#include <cuda_runtime_api.h>\nint main(void) { return !cudaGetErrorName(cudaSuccess); }\n");
+    return shell("home=${CUDA_HOME:-/usr/local/cuda}; ${CC:-cc} -I\"$home/include\" probe.c -L\"$home/lib64\" "
+                 "-Wl,-rpath,\"$home/lib64\" -lcudart -o probe && ./probe")
                .status == 0;
 }
 
