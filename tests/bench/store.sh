@@ -23,8 +23,8 @@ fail() {
 }
 
 timed() {
-    env time -o time.txt -f '%e %M' "$build/autotune" "${@:2}" >log 2>&1 || fail "$(cat log)"
-    awk -v name="$1" '{ printf "%s: %.2f s, %.0f MB\n", name, $1, $2 / 1000 }' time.txt
+    env time -o time.txt -f '%e %M %U %S' "$build/autotune" "${@:2}" >log 2>&1 || fail "$(cat log)"
+    awk -v name="$1" '{ printf "%s: %.2f s (%.2f s of CPU), %.0f MB\n", name, $1, $3 + $4, $2 / 1000 }' time.txt
 }
 
 timed_report() {
@@ -66,7 +66,7 @@ timed "merge, the same again" merge big.db --db all.db
 rm big.db all.db
 for shapes in 1 400 10000; do
     make_long_store "$shapes"
-    timed_report "of ten knobs over $shapes shapes" long.db
+    timed_report "of ten knobs, $((1000000 / shapes)) a shape" long.db
 done
 rm long.db
 

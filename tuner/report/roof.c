@@ -115,7 +115,7 @@ static void write_caption(const roofline *r) {
     for (const shape_digest *of = r->in->shapes; of < r->in->shapes + r->in->shape_count; of++) {
         above += fmax(y_of(r, of, 1), y_of(r, of, 2)) > roof_over(r, x_of(r, of));
         unplaced += of->winner.config && x_of(r, of) == 0;
-        from_host += of->winner.config && strstr(of->winner.config, "streams=");
+        from_host += of->winner.config && strstr(of->winner.config, "memory=") && strstr(of->winner.config, "chunks=");
     }
     markup(out, "<figcaption>");
     if (r->copy == 0) {

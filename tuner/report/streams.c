@@ -1,4 +1,4 @@
-/* Time against stream count, for a spec whose buffers are host memory: a line for each way of reaching that memory. */
+/* Time against stream count. Where the buffers are host memory, there is a line for each way of reaching it. */
 #include "tuner/report/parts.h"
 
 enum { MOST_COUNTS = 12, MOST_WAYS = 2 };

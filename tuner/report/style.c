@@ -41,7 +41,7 @@ static const char layout[] =
     "background:var(--line);font-size:11px;font-weight:600;line-height:20px;text-align:center}.dims{font-weight:600}\n"
     "details{margin-top:12px}summary{cursor:pointer}summary small{margin-left:8px}\n"
     ".charts{display:flex;flex-wrap:wrap;gap:20px 28px;"
-    "margin-top:12px}.charts figure{flex:1 1 280px;min-width:0;max-width:520px}.charts .brief{flex:0 1 240px}\n"
+    "margin-top:12px}.charts figure{flex:1 1 320px;min-width:0;max-width:520px}.charts .brief{flex:0 1 240px}\n"
     "@media (max-width:940px){.overview{grid-template-columns:minmax(0,1fr)}}\n"
     "@media (max-width:600px){.card,.figures li{padding:12px}h2 span,summary small{display:block;margin:0}"
     "svg.plot text{font-size:12.5px}}\n";

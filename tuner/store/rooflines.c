@@ -1,15 +1,17 @@
 #include "tuner/store/rooflines.h"
 
+#include <string.h>
+
 #include "gen/config.h"
 #include "tuner/store/records.h"
 
 #define WORKLOADS_OF_THE_SHAPE "workloads WHERE (spec, computes, shape) = (?1, ?2, ?3)"
 
-/* As "matmul dtype=f16 layout=nt", with the options that the spec sets; "" for an own kernel. */
+/* As "matmul dtype=f16 layout=nt", with the type and any option not at its default; "" for an own kernel. */
 static void print_kernel(text *out, const spec *job) {
     if (job->family) text_print(out, "%s", job->family);
     for (const option *next = job->options; next < job->options + job->option_count; next++) {
-        if (next->is_default) continue;
+        if (next->is_default && strcmp(next->name, "dtype") != 0) continue;
         text_print(out, " %s=", next->name);
         value_print(out, job, next->value);
     }
