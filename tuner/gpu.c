@@ -56,6 +56,10 @@ static outcome exchange(gpu_link *link, const message *asked, reply *answer) {
     link->has_died = result != DONE || !sent || !message_receive(link->process.socket, &received);
     if (link->has_died) explain_death(stop_worker(link), &head, answer);
     else message_take_into(&received, answer, sizeof *answer);
+    size_t size;
+    const void *attached = message_take(&received, &size);
+    text_free(&link->attachment);
+    if (size) text_add(&link->attachment, attached, size);
     message_free(&received);
     if (answer->context_lost) stop_worker(link);
     if (pause) pool_resume(link->compilers);
@@ -214,6 +218,7 @@ outcome gpu_ask(gpu_link *link, message *asked, reply *answer) {
 void gpu_close(gpu_link *link) {
     stop_worker(link);
     if (link->harness) pool_release(link->compilers, link->harness);
+    text_free(&link->attachment);
     link->harness = NULL;
     link->compilers = NULL;
     for (size_t slot = 0; slot < PROBLEM_SLOTS; slot++) message_free(&link->problems[slot]);

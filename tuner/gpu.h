@@ -24,6 +24,7 @@ typedef struct gpu_link {
     compilation *harness;
     bool is_open, has_harness;
     bool has_died;                   /* the latest request got no answer */
+    text attachment;                 /* of its answer */
     message problems[PROBLEM_SLOTS]; /* whole requests, to repeat to a new worker */
     bool has_problem[PROBLEM_SLOTS];
 } gpu_link;

@@ -1,5 +1,6 @@
 /* What the main process asks of the GPU worker. A request is a `request`, then the parts that its kind lists; the
- * answer is one `reply`. A kernel travels as four parts: its table's id and text, its cubin and its source. */
+ * answer is one `reply` and an attachment, which most kinds leave empty. A kernel travels as four parts: its table's id
+ * and text, its cubin and its source. */
 #ifndef TUNER_PROTOCOL_H
 #define TUNER_PROTOCOL_H
 
@@ -23,6 +24,7 @@ typedef enum request_kind {
     ASK_FINAL,    /* the baseline's name, the family's options, and `count` kernels, to time interleaved */
     ASK_COUNTERS, /* a kernel, to check and then run under the range profiler */
     ASK_ENERGY,   /* `count` verified kernels, to run under the sensor in turn, `rounds` times */
+    ASK_TRACE,    /* a kernel, to check and then run under CUPTI; the attachment has its `timed_work` */
     ASK_COUNT
 } request_kind;
 
@@ -106,6 +108,17 @@ typedef struct reply {
     double baseline_first_us, baseline_best_us; /* 0 without a baseline, with `detail` saying why */
     counters counted;
 } reply;
+
+typedef enum work_kind { WORK_KERNEL, WORK_UPLOAD, WORK_DOWNLOAD, WORK_COPY, WORK_FILL } work_kind;
+
+/* One kernel, copy or fill of a run, timed from the run's start. */
+typedef struct timed_work {
+    work_kind kind;
+    uint32_t stream;
+    uint64_t bytes;
+    double start_us, duration_us;
+    char name[96];
+} timed_work;
 
 /* Records a failure, and returns false. */
 bool reply_fail(reply *answer, verdict cause, const char *format, ...) PRINTF(3, 4);

@@ -278,14 +278,14 @@ static void after_any_failing_driver_call_every_stream_has_joined_and_nothing_le
 
 static void a_total_adds_every_chunk_once_and_an_empty_one_is_zero(void **state) {
     (void)state;
-    float *in = pinned(N), *result = pinned(1);
+    float *in = pinned(N), *sum = pinned(1);
     for (int64_t i = 0; i < N; i++) in[i] = (float)(i % 5);
     const int64_t sizes[] = {0, 1, 720, 1500, 5000, N};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         int64_t wanted = 0;
         for (int64_t k = 0; k < sizes[i]; k++) wanted += k % 5;
-        assert_ok(atrt_run(summed, &sizes[i], (const void *[]){&result, &in}, stream));
-        assert_true(*result == (float)wanted);
+        assert_ok(atrt_run(summed, &sizes[i], (const void *[]){&sum, &in}, stream));
+        assert_true(*sum == (float)wanted);
     }
 }
 

@@ -62,6 +62,32 @@ static void batches_in_device_memory_tune_streams_without_copies(void **state) {
     assert_int_equal(count_lines("calls", "^cuMemcpyAsync"), 0);
 }
 
+static const char *from_trace(const char *columns, const char *condition) {
+    return query_store("autotune.db",
+                       format("SELECT %s FROM (SELECT value AS e FROM json_each('%s', '$.traceEvents')) WHERE %s",
+                              columns, read_file("trace.json"), condition));
+}
+
+static void a_trace_has_each_copy_and_kernel_on_its_stream(void **state) {
+    (void)state;
+    write_twice(ON_HOST "tune: {BLOCK: [64], streams: [2], chunks: [4], memory: [copy]}\n");
+    double time_us = json_real(tuned("", ""), "$.shapes[0].time_us");
+    assert_contains(assert_status(on_fake("device: link_gb_s=1", "autotune explain --spec twice.yaml"), 0).out,
+                    "Limited by copies");
+    assert_status(on_fake("", "autotune explain --spec twice.yaml --trace trace.json"), 0);
+    assert_string_equal(from_trace("group_concat(e->>'name' || (e->>'tid'), ' ')", "e->>'ph' = 'X'"),
+                        "upload1 twice_tuned1 download1 upload2 twice_tuned2 download2 "
+                        "upload1 twice_tuned1 download1 upload2 twice_tuned2 download2");
+    assert_string_equal(from_trace("sum(e->>'$.args.bytes')", "e->>'cat' = 'upload'"), "1048576");
+    assert_float_equal(strtod(from_trace("max((e->>'ts') + (e->>'dur'))", "1"), NULL), time_us, 0.01);
+    assert_contains(from_trace("e->>'$.args.name'", "e->>'name' = 'process_name'"), "twice n=262144: BLOCK=64");
+
+    assert_contains(assert_status(on_fake("cupti: denied", "autotune explain --spec twice.yaml --trace t.json"), 3).err,
+                    "--trace needs CUPTI: ");
+    assert_status(on_fake("device: count=0", "autotune explain --spec twice.yaml --trace t.json"), 3);
+    assert_false(file_exists("t.json"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(overlap_wins_and_the_streams_cost_no_compilation),
@@ -69,6 +95,7 @@ int main(void) {
         TEST(mapped_memory_wins_where_the_kernel_reaches_it_quickly),
         TEST(a_kernel_that_is_wrong_in_chunks_cannot_win_by_taking_one),
         TEST(constraints_that_the_chunks_break_ask_for_a_multiple),
+        TEST(a_trace_has_each_copy_and_kernel_on_its_stream),
         TEST(batches_in_device_memory_tune_streams_without_copies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

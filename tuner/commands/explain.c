@@ -8,6 +8,7 @@
 #include "tuner/commands/commands.h"
 #include "tuner/contest.h"
 #include "tuner/explain/account.h"
+#include "tuner/explain/trace.h"
 #include "tuner/output.h"
 #include "tuner/summary.h"
 
@@ -125,15 +126,32 @@ static outcome run_winner(session *run, space *built, const account *of, request
     return result;
 }
 
+static outcome trace_winner(inquiry *asked, space *built, account *of) {
+    const text *timeline = &asked->run->link.attachment;
+    reply answer;
+    TRY(run_winner(asked->run, built, of, ASK_TRACE, &answer));
+    if (answer.verdict != VERDICT_OK) return complain(FAILED, "cannot trace %s: %s", of->shape_text, answer.detail);
+    of->timeline_length = timeline->size / sizeof(timed_work);
+    of->timeline =
+        memcpy(arena_array(&asked->arena, of->timeline_length, sizeof(timed_work)), timeline->bytes, timeline->size);
+    return DONE;
+}
+
 /* A stored time may come from another day's clocks, so the one held against the ceilings is taken beside them. */
 static outcome time_winners(inquiry *asked, space *built, device_account *on) {
     TRY(session_open_gpu(asked->run));
+    const gpu_link *link = &asked->run->link;
+    if (asked->run->given->trace && link->timer != TIMER_CUPTI)
+        return complain(MISSING, "--trace needs CUPTI%s%s", link->why_events[0] ? ": " : ", not --timer events",
+                        link->why_events);
     TRY(ceilings_measure(&asked->run->link, &on->roof));
     for (account *of = on->winners; of < on->winners + on->count; of++) {
         reply answer;
         TRY(run_winner(asked->run, built, of, ASK_TRIAL, &answer));
         if (answer.verdict == VERDICT_OK) {
             of->time_us = answer.time_us;
+            if (asked->run->given->trace || (asked->run->job->split.on_host && link->timer == TIMER_CUPTI))
+                TRY(trace_winner(asked, built, of));
             continue;
         }
         of->why_untimed = of->why_uncounted = arena_print(&asked->arena, "%s", answer.detail);
@@ -199,14 +217,18 @@ static outcome report(const inquiry *asked) {
 static outcome inquire(inquiry *asked) {
     session *run = asked->run;
     const settings *given = run->given;
+    bool needs_gpu = given->measure || given->trace;
+    if (given->trace && given->estimate) return complain(BAD_INPUT, "--trace and --estimate exclude each other");
+    if (given->trace && strcmp(given->trace, "-") == 0) return complain(BAD_INPUT, "--trace takes the name of a file");
+    TRY(output_check(given, given->trace));
     TRY(output_check(given, given->json));
     TRY(store_open(&run->results, given->db, false));
     if (!run->results) return complain(FAILED, "there is no store %s; tune first", given->db);
-    if (!given->estimate) TRY(session_find_gpu(run, given->measure));
+    if (!given->estimate) TRY(session_find_gpu(run, needs_gpu));
     TRY(add_devices(asked));
-    if (asked->count == 0 || (given->measure && !asked->has_this_gpu))
+    if (asked->count == 0 || (needs_gpu && !asked->has_this_gpu))
         return complain(FAILED, "the store %s has no measured winner of this spec%s; tune first", given->db,
-                        given->measure      ? " for this GPU"
+                        needs_gpu           ? " for this GPU"
                         : given->arch_count ? " for that architecture"
                                             : "");
     for (size_t i = 0; i < given->arch_count; i++) {
@@ -215,6 +237,7 @@ static outcome inquire(inquiry *asked) {
         if (!found) warn("the store has no measured winner for sm_%d", given->archs[i]);
     }
     if (asked->has_this_gpu) TRY(measure(asked, &asked->devices[0]));
+    if (given->trace) TRY(trace_write(given->trace, run->job, &asked->devices[0]));
     TRY(report(asked));
     return asked->has_failed_winner ? FAILED : DONE;
 }
@@ -238,8 +261,9 @@ const command explain_command = {
     .name = "explain",
     .summary = "Show what each stored winner uses, what limits it, and which knobs mattered",
     .required = " spec ",
-    .options = " arch db device measure estimate timer timeout jobs templates json ",
+    .options = " arch db device measure estimate timer timeout jobs templates json trace ",
     .examples = "  autotune explain --spec matmul.yaml\n"
+                "  autotune explain --spec square_streams.yaml --trace timeline.json\n"
                 "  autotune explain --spec matmul.yaml --db orin.db --arch sm_87 --json -\n",
     .run = run_explain,
 };

@@ -16,8 +16,10 @@ typedef struct account {
     size_t launch_count;
     knob_study study;
 
-    double time_us;            /* measured now, beside the ceilings; 0 when it was not */
-    counters counted;          /* of no launches, when there are none */
+    double time_us;             /* measured now, beside the ceilings; 0 when it was not */
+    counters counted;           /* of no launches, when there are none */
+    const timed_work *timeline; /* with --trace, or for host memory */
+    size_t timeline_length;
     const char *why_untimed;   /* NULL with a time */
     const char *why_uncounted; /* NULL with counters */
 } account;

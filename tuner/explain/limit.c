@@ -100,6 +100,20 @@ static limit from_roofline(const device_account *on, const account *of) {
                     by_bytes ? "memory" : "arithmetic", percent, by_bytes ? "copy" : "f32 multiply-add");
 }
 
+static double percent_busy(const account *of, work_kind kind) {
+    double busy_us = 0, end_us = 0;
+    for (const timed_work *work = of->timeline; work < of->timeline + of->timeline_length; work++) {
+        if (work->kind == kind) busy_us += work->duration_us;
+        end_us = fmax(end_us, work->start_us + work->duration_us);
+    }
+    return 100 * busy_us / end_us;
+}
+
 limit limit_of(const device_account *on, const account *of) {
+    double up = of->timeline_length ? percent_busy(of, WORK_UPLOAD) : 0,
+           down = of->timeline_length ? percent_busy(of, WORK_DOWNLOAD) : 0;
+    if (up + down >= SATURATED_PERCENT)
+        return conclude("copies", "Limited by copies: uploads run for %.0f%% of the time, and downloads for %.0f%%.",
+                        up, down);
     return of->counted.launches ? from_counters(on, of) : of->time_us > 0 ? from_roofline(on, of) : (limit){0};
 }

@@ -12,6 +12,8 @@ enum { KIND_MEMCPY = 1, KIND_MEMSET = 2, KIND_CONCURRENT_KERNEL = 10, BUFFER_BYT
 
 /* These fields have kept their offsets in every version of the records, from CUDA 9 to 13. */
 enum { AT_START = 16, AT_END = 24, AT_MEMORY_CORRELATION = 44, AT_KERNEL_CORRELATION = 92, AT_KERNEL_NAME = 104 };
+enum { AT_COPY_KIND = 4, AT_BYTES = 8, AT_MEMORY_STREAM = 40, AT_KERNEL_STREAM = 48 };
+enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2 };
 
 static const int kinds[] = {KIND_CONCURRENT_KERNEL, KIND_MEMCPY, KIND_MEMSET};
 
@@ -63,14 +65,20 @@ static void keep(const uint8_t *record) {
     memcpy(&kind, record, sizeof kind);
     if (kind != KIND_CONCURRENT_KERNEL && kind != KIND_MEMCPY && kind != KIND_MEMSET) return;
     activity *added = APPEND(kept.records, kept.count);
-    const char *name = NULL;
+    bool is_kernel = kind == KIND_CONCURRENT_KERNEL;
     memcpy(&added->start, record + AT_START, sizeof added->start);
     memcpy(&added->end, record + AT_END, sizeof added->end);
-    memcpy(&added->order, record + (kind == KIND_CONCURRENT_KERNEL ? AT_KERNEL_CORRELATION : AT_MEMORY_CORRELATION),
-           sizeof added->order);
-    if (kind == KIND_CONCURRENT_KERNEL) memcpy(&name, record + AT_KERNEL_NAME, sizeof name);
-    if (name && strncmp(name, HARNESS_PREFIX, strlen(HARNESS_PREFIX)) == 0)
-        added->owner = strcmp(name, GATE_KERNEL) == 0 ? BY_GATE : BY_HARNESS;
+    memcpy(&added->order, record + (is_kernel ? AT_KERNEL_CORRELATION : AT_MEMORY_CORRELATION), sizeof added->order);
+    memcpy(&added->stream, record + (is_kernel ? AT_KERNEL_STREAM : AT_MEMORY_STREAM), sizeof added->stream);
+    if (is_kernel) memcpy(&added->name, record + AT_KERNEL_NAME, sizeof added->name);
+    else memcpy(&added->bytes, record + AT_BYTES, sizeof added->bytes);
+    added->kind = is_kernel                                ? WORK_KERNEL
+                  : kind == KIND_MEMSET                    ? WORK_FILL
+                  : record[AT_COPY_KIND] == HOST_TO_DEVICE ? WORK_UPLOAD
+                  : record[AT_COPY_KIND] == DEVICE_TO_HOST ? WORK_DOWNLOAD
+                                                           : WORK_COPY;
+    if (added->name && strncmp(added->name, HARNESS_PREFIX, strlen(HARNESS_PREFIX)) == 0)
+        added->owner = strcmp(added->name, GATE_KERNEL) == 0 ? BY_GATE : BY_HARNESS;
 }
 
 static void take_buffer(cu_context context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {

@@ -10,6 +10,10 @@ typedef struct activity {
     uint64_t start, end; /* nanoseconds; 0 when CUPTI could not tell */
     uint32_t order;      /* of the call that queued it */
     activity_owner owner;
+    work_kind kind;
+    uint32_t stream;
+    uint64_t bytes;
+    const char *name; /* of a kernel; CUPTI keeps it */
 } activity;
 
 /* Returns why CUPTI cannot be used, or NULL. It may also crash, which the main process expects. */

@@ -81,3 +81,13 @@ bool measure_interleaved(const buffers *set, const runner *runners, size_t count
         if (taken[i].count == 0) return report_no_reading(answer);
     return true;
 }
+
+bool measure_timeline(const buffers *set, const runner *candidate, double limit_s, text *timeline, reply *answer) {
+    const runner *const order[] = {candidate, candidate}; /* the first warms up */
+    double us[MAX_BATCH];
+    for (int lost = 0; lost < MOST_LOST_BATCHES; lost++) {
+        if (!time_batch(set, order, COUNT(order), limit_s + PATIENCE_S, us, answer)) return false;
+        if (us[COUNT(order) - 1] > 0 && timer_latest_run(timeline)) return true;
+    }
+    return report_no_reading(answer);
+}

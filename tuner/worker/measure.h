@@ -12,4 +12,7 @@ bool measure_candidate(const buffers *set, const runner *candidate, double best_
 bool measure_interleaved(const buffers *set, const runner *runners, size_t count, double limit_s, samples *taken,
                          reply *answer);
 
+/* Adds the `timed_work` of one timed run to `timeline`. It needs CUPTI. */
+bool measure_timeline(const buffers *set, const runner *candidate, double limit_s, text *timeline, reply *answer);
+
 #endif

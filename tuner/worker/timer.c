@@ -14,6 +14,7 @@ static struct {
     int steps[MAX_BATCH];
     bool recorded[MAX_BATCH];
     size_t count;
+    const activity *latest, *end; /* the records after the batch's last gate */
     double peak_rate, last_busy;
 } timer;
 
@@ -72,6 +73,7 @@ bool timer_warm_up(reply *answer) {
 
 void timer_begin(void) {
     timer.count = 0;
+    timer.latest = timer.end = NULL;
     if (timer.kind == TIMER_CUPTI) cupti_begin();
 }
 
@@ -106,6 +108,8 @@ static void read_spans(double us[MAX_BATCH], activity_owner owner) {
     for (size_t i = 0, run = 0; i < count && gates == timer.count; i++) {
         if (records[i].owner != BY_GATE) continue;
         us[run] = span_after(&records[i], records + count, timer.steps[run], owner);
+        timer.latest = &records[i + 1];
+        timer.end = records + count;
         run++;
     }
 }
@@ -122,6 +126,23 @@ static void end_batch(double us[MAX_BATCH], activity_owner owner) {
 }
 
 void timer_end(double us[MAX_BATCH]) { end_batch(us, BY_CANDIDATE); }
+
+bool timer_latest_run(text *timeline) {
+    uint64_t first = UINT64_MAX;
+    for (const activity *record = timer.latest; record != timer.end; record++)
+        if (record->start < first) first = record->start;
+    for (const activity *record = timer.latest; record != timer.end; record++) {
+        timed_work work = {record->kind,
+                           record->stream,
+                           record->bytes,
+                           (double)(record->start - first) / 1000,
+                           (double)(record->end - record->start) / 1000,
+                           ""};
+        snprintf(work.name, sizeof work.name, "%s", record->name ? record->name : "");
+        text_add(timeline, (const char *)&work, sizeof work);
+    }
+    return timer.latest != timer.end;
+}
 
 bool timer_measure_ceilings(reply *answer) {
     enum { RUNS = 9 };

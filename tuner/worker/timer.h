@@ -21,6 +21,9 @@ void timer_stop(int steps);
 /* A run with a zero, missing or dropped record reads 0. */
 void timer_end(double us[MAX_BATCH]);
 
+/* Adds the `timed_work` of the last run of the batch that has just ended. False when events have timed it. */
+bool timer_latest_run(text *timeline);
+
 /* The rate of a large copy, counting bytes read and written, and of f32 multiply-adds. */
 bool timer_measure_ceilings(reply *answer);
 

@@ -12,6 +12,7 @@
 #include "tuner/worker/verify.h"
 
 static buffers problems[PROBLEM_SLOTS];
+static text attachment;
 
 typedef bool handler(const request *asked, message *parts, reply *answer);
 
@@ -72,14 +73,15 @@ static bool try_candidate(const request *asked, message *parts, reply *answer) {
     return passed;
 }
 
-static bool count_candidate(const request *asked, message *parts, reply *answer) {
+static bool study_candidate(const request *asked, message *parts, reply *answer) {
     const buffers *set = &problems[asked->slot];
     runner candidate;
-    bool counted = runner_load(&candidate, parts, set, answer) &&
+    bool studied = runner_load(&candidate, parts, set, answer) &&
                    verify_runner(set, &candidate, asked->limit_s, answer) && timer_warm_up(answer) &&
-                   counters_collect(set, &candidate, asked->limit_s, answer);
+                   (asked->kind == ASK_TRACE ? measure_timeline(set, &candidate, asked->limit_s, &attachment, answer)
+                                             : counters_collect(set, &candidate, asked->limit_s, answer));
     runner_destroy(&candidate, answer);
-    return counted;
+    return studied;
 }
 
 /* Keeps the baseline's choices that compute the right thing. Without its first choice there is no baseline. */
@@ -144,8 +146,8 @@ void worker_serve(void) {
     static handler *const handlers[ASK_COUNT] = {
         [ASK_DEVICE] = describe_device,    [ASK_OPEN] = open_device,      [ASK_HARNESS] = load_harness,
         [ASK_CEILINGS] = measure_ceilings, [ASK_PROBLEM] = set_problem,   [ASK_CHECK] = try_candidate,
-        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,       [ASK_COUNTERS] = count_candidate,
-        [ASK_SENSOR] = find_sensor,        [ASK_ENERGY] = measure_energy,
+        [ASK_TRIAL] = try_candidate,       [ASK_FINAL] = run_final,       [ASK_COUNTERS] = study_candidate,
+        [ASK_SENSOR] = find_sensor,        [ASK_ENERGY] = measure_energy, [ASK_TRACE] = study_candidate,
     };
     message parts = {0};
     for (bool connected = true; connected && message_receive(PARENT_SOCKET, &parts);) {
@@ -157,6 +159,8 @@ void worker_serve(void) {
         watchdog(0);
         message_free(&parts);
         message_put(&parts, &answer, sizeof answer);
+        message_put(&parts, text_string(&attachment), attachment.size);
+        text_free(&attachment);
         connected = message_send(PARENT_SOCKET, &parts);
     }
     message_free(&parts);

@@ -23,7 +23,8 @@ typedef struct fake_activity {
     enum { FAKE_COPY = 1, FAKE_FILL = 2, FAKE_KERNEL = 10 } kind;
     uint64_t start, end;
     uint32_t order;
-    int stream; /* its place among the streams; 0 for a default one */
+    int stream;    /* its place among the streams; 0 for a default one */
+    int direction; /* of a copy: 1 to the device, -1 from it */
     /* The rest is valid during the call. */
     const char *name, *facts;
     const uint64_t *params; /* a copy's: to, from, bytes, and for several lines their number and pitch */

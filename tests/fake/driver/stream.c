@@ -98,10 +98,8 @@ static double run_copy(const uint64_t *params) {
     return 1 + (crosses ? (double)(lines * width) / 1000 / script_number("device", "link_gb_s", 50) : 0);
 }
 
-static uint64_t *engine_of(const work *item) {
-    int direction =
-        item->kind == FAKE_COPY ? memory_is_on_device(item->params[0]) - memory_is_on_device(item->params[1]) : 0;
-    return &engines_ns[1 + direction];
+static int direction_of(const work *item) {
+    return item->kind == FAKE_COPY ? memory_is_on_device(item->params[0]) - memory_is_on_device(item->params[1]) : 0;
 }
 
 static double run_fill(const uint64_t *params) {
@@ -122,12 +120,13 @@ static void run(const work *item, stream *queue) {
                 : strncmp(item->name, "autotune_", strlen("autotune_")) == 0 ? harness_run(item)
                                                                              : kernel_run(item);
     int place = queue == &legacy || queue == &per_thread ? 0 : 1 + (int)(queue - streams);
-    uint64_t *engine = engine_of(item);
+    uint64_t *engine = &engines_ns[1 + direction_of(item)];
     fake_activity ran = {item->kind,
                          later(queue->reached.ns, *engine),
                          0,
                          ++last_order,
                          place,
+                         direction_of(item),
                          item->name,
                          item->facts,
                          item->params,

@@ -10,11 +10,12 @@ enum { END_OF_BUFFER = 12, INSUFFICIENT_PRIVILEGES = 35, MAX_KIND = 64, MAX_NAME
 /* The fields that CUpti_ActivityKernel, Memcpy and Memset have always had, at their offsets. */
 typedef struct record {
     uint32_t kind;
-    char before_start[12];
+    uint32_t copy_kind;
+    uint64_t bytes;
     uint64_t start, end;
-    char before_memory_correlation[12];
-    uint32_t memory_correlation;
-    char before_kernel_correlation[44];
+    char before_memory_stream[8];
+    uint32_t memory_stream, memory_correlation, kernel_stream;
+    char before_kernel_correlation[40];
     uint32_t kernel_correlation;
     uint64_t grid_id;
     const char *name;
@@ -59,6 +60,9 @@ static void observe(const fake_activity *ran) {
     if (strcmp(fate, "zero") == 0) made.start = made.end = 0;
     if (strcmp(fate, "instant") == 0) made.end = made.start;
     *(is_kernel ? &made.kernel_correlation : &made.memory_correlation) = ran->order;
+    *(is_kernel ? &made.kernel_stream : &made.memory_stream) = (uint32_t)ran->stream;
+    made.copy_kind = ran->direction > 0 ? 1 : ran->direction < 0 ? 2 : 8;
+    if (!is_kernel) made.bytes = ran->params[2] * (ran->params[3] ? ran->params[3] : 1);
     if (is_kernel) made.name = intern(ran->name);
     if (used + sizeof made > size) {
         cuptiActivityFlushAll(0);

@@ -1,0 +1,10 @@
+/* Timelines of winners as Chrome trace JSON, which Perfetto opens: a process for each shape, a thread for each stream.
+ */
+#ifndef EXPLAIN_TRACE_H
+#define EXPLAIN_TRACE_H
+
+#include "tuner/explain/account.h"
+
+outcome trace_write(const char *path, const spec *job, const device_account *on);
+
+#endif
