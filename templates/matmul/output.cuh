@@ -23,7 +23,7 @@ struct Output {
     // With WHOLE, the run is aligned, and lies either inside the matrix or outside.
     template <bool WHOLE, class T, int COUNT>
     INLINE void put(T *to, i64 row, i64 column, const Pack<T, COUNT> &run) const {
-        if (WHOLE && row < p.M && column < p.N) store_pack(to, run);
+        if (WHOLE && row < p.M && column < p.N) store_whole(to, run);
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
             if (!WHOLE && row < p.M && column + i < p.N) to[i] = run.at[i];

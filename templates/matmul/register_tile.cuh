@@ -123,10 +123,11 @@ INLINE void multiply_tile(const Output &output) {
 #pragma unroll
         for (int j = 0; j < TN; j += 4) {
             int row = place.first_row + Place::row(i), column = place.first_column + Place::column(j);
-            if (SLICES > 1)
-                shared[((place.slice * BM + row) * BN + column) / 4] = {
-                    {sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]}};
-            else output.store<4, VEC == 4>(share.row + row, share.column + column, &sums[i][j]);
+            // A 16-byte store needs four registers in a row. Adding zero moves the sums there, and so leaves the
+            // compiler free to spread them over the register banks in the main loop.
+            Quad run = {{sums[i][j] + 0, sums[i][j + 1] + 0, sums[i][j + 2] + 0, sums[i][j + 3] + 0}};
+            if (SLICES > 1) shared[((place.slice * BM + row) * BN + column) / 4] = run;
+            else output.store<4, VEC == 4>(share.row + row, share.column + column, run.at);
         }
     if (SLICES == 1) return;
     __syncthreads();

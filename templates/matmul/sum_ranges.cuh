@@ -23,6 +23,6 @@ extern "C" __global__ void matmul_sum(PROBLEM_PARAMETERS, int ranges, const Sum 
 #pragma unroll
         for (int i = 0; i < IN_FLIGHT * RUN; i++) total.at[i % RUN] += parts[i / RUN].at[i % RUN];
     }
-    store_pack(p.c_at(share.matrix, row, column), Output{p, share}.finish_run<RUN>(row, column, total.at));
+    store_whole(p.c_at(share.matrix, row, column), Output{p, share}.finish_run<RUN>(row, column, total.at));
 #endif
 }
