@@ -19,7 +19,7 @@ outcome ceilings_measure(gpu_link *link, ceilings *roof) { return ask_ceilings(l
 
 outcome ceilings_try(gpu_link *link, ceilings *roof) { return ask_ceilings(link, roof, false); }
 
-bool is_held_against_copy(const spec *job) { return job->family && !job->baseline; }
+bool is_held_against_copy(const spec *job) { return job->family && !job->baseline && !job->split.on_host; }
 
 bool states_workload(const spec *job) { return job->family || job->operations.expr || job->bytes.expr; }
 

@@ -13,7 +13,8 @@ outcome ceilings_measure(gpu_link *link, ceilings *roof);
 /* For a result that stands without them: a failure to measure is a warning, and leaves zeros. */
 outcome ceilings_try(gpu_link *link, ceilings *roof);
 
-/* A family with no library to compare with is held against a copy: its results show their share of that bandwidth. */
+/* A family with no library to compare with is held against a copy: its results show their share of that bandwidth.
+ * Work on host memory is bound by the link instead. */
 bool is_held_against_copy(const spec *job);
 
 /* A spec that does not say has no operations, and moves each buffer once (an inout one twice). */

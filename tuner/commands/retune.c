@@ -13,6 +13,7 @@
 #include "tuner/energy.h"
 #include "tuner/output.h"
 #include "tuner/retune/retune.h"
+#include "tuner/store/rooflines.h"
 
 enum { DEFAULT_BUDGET_S = 30 * 60 };
 
@@ -113,6 +114,7 @@ static outcome retune_spec(session *run) {
     TRY(session_find_gpu(run, true));
     TRY(output_check(run->given, path));
     TRY(store_open(&run->results, run->given->db, true));
+    TRY(store_add_workloads(run->results, run->job));
     listed_spec *listed = run->context;
     night tonight;
     outcome result = retune_on_gpu(run, listed->due, &listed->ahead, &tonight);

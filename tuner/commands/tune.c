@@ -184,7 +184,7 @@ const command emit_command = {
     .name = "emit",
     .summary = "Write the header from the store, measuring nothing",
     .required = " spec ",
-    .options = " arch profile out shared db jobs measure estimate compile-timeout force templates json ",
+    .options = " arch profile out shared db objective jobs measure estimate compile-timeout force templates json ",
     .examples = "  autotune emit --spec matmul.yaml\n"
                 "  autotune emit --spec matmul.yaml --db orin.db --arch sm_87 --measure\n",
     .run = run_emit,
