@@ -47,7 +47,7 @@ echo "== Against the CPU"
 checks=("$!")
 if command -v compute-sanitizer >/dev/null; then
     # Racecheck is slow, so the large winners run on shapes that are nearest to theirs and a fraction of the work.
-    for shape in "128 128 128" "512 512 512" "1000 1000 1000" "1024 1024 1024" "2048 2048 516" "4096 4096 516"; do
+    for shape in "128 128 128" "512 512 512" "1000 1000 1000" "1024 1024 1024" "2048 2048 196" "4096 4096 196"; do
         for tool in memcheck racecheck; do
             # shellcheck disable=SC2086 # the shape is three arguments
             ONE_CALL=1 compute-sanitizer --tool $tool --error-exitcode 9 ./check_matmul shape $shape >"$tool $shape.log" &
@@ -59,5 +59,5 @@ else
 fi
 status=0
 for check in "${checks[@]}"; do wait "$check" || status=1; done
-grep -s SUMMARY memcheck*.log racecheck*.log || true
+grep -sE "SUMMARY|^(exact|nearest|general): " memcheck*.log racecheck*.log | uniq || true
 exit $status
