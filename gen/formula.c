@@ -72,7 +72,7 @@ static const atrt_expr *shortcut(atrt_arena *arena, atrt_op op, const atrt_expr 
     if (op == ATRT_REMAINDER && is_number(b, 1)) return expr_number(arena, 0);
     if ((op == ATRT_MULTIPLY || op == ATRT_DIVIDE || op == ATRT_FLOOR_DIVIDE || op == ATRT_CDIV) && is_number(b, 1))
         return a;
-    if ((op == ATRT_ADD || op == ATRT_SUBTRACT) && is_number(b, 0)) return a;
+    if ((op == ATRT_ADD || op == ATRT_SUBTRACT || op == ATRT_BIT_OR) && is_number(b, 0)) return a;
     return (op == ATRT_MULTIPLY && is_number(a, 1)) || (op == ATRT_ADD && is_number(a, 0)) ? b : NULL;
 }
 

@@ -274,6 +274,7 @@ static bool read_entry(reader *r) {
     for (int i = 0; i < r->program->dim_count; i++) {
         const char *start = at;
         entry->dims[i] = strtoll(start, &at, 10);
+        entry->logs[i] = atrt_rough_log2(entry->dims[i]);
         if (at == start) return false;
     }
     *(r->entry ? &r->entry->next : &r->target->entries) = entry;

@@ -112,6 +112,14 @@ typedef struct atrt_variant {
 
 typedef enum atrt_reach { ATRT_REACH_EXACT, ATRT_REACH_NEAR, ATRT_REACH_GENERAL } atrt_reach;
 
+/* Within 0.008 of log2 and strictly increasing, without libm. */
+static inline double atrt_rough_log2(int64_t value) {
+    if (value < 1) return -1;
+    int whole = 63 - __builtin_clzll((uint64_t)value);
+    double part = (double)value / (double)((int64_t)1 << whole) - 1;
+    return whole + part + 0.346 * part * (1 - part);
+}
+
 typedef struct atrt_entry {
     struct atrt_entry *next;
     const atrt_variant *variant;
@@ -119,6 +127,7 @@ typedef struct atrt_entry {
     bool measured, verified;
     int64_t time_ns;
     int64_t dims[ATRT_MAX_DIMS];
+    double logs[ATRT_MAX_DIMS]; /* of the dimensions */
 } atrt_entry;
 
 typedef struct atrt_target {

@@ -7,15 +7,9 @@
 
 #include "runtime/error.h"
 
-/* Within 0.008 of log2 and strictly increasing, without libm. */
-static double rough_log2(int64_t value) {
-    if (value < 1) return -1;
-    int whole = 63 - __builtin_clzll((uint64_t)value);
-    double part = (double)value / (double)((int64_t)1 << whole) - 1;
-    return whole + part + 0.346 * part * (1 - part);
+static double log_distance(int64_t a, int64_t b) {
+    return a == b ? 0 : __builtin_fabs(atrt_rough_log2(a) - atrt_rough_log2(b));
 }
-
-static double log_distance(int64_t a, int64_t b) { return a == b ? 0 : __builtin_fabs(rough_log2(a) - rough_log2(b)); }
 
 const atrt_target *atrt_select_target(const atrt_program *program, const atrt_gpu *gpu) {
     const atrt_target *best = NULL;
@@ -106,29 +100,41 @@ const char *atrt_unmet_demand(const atrt_call *call, const atrt_variant *variant
 }
 
 bool atrt_entry_is_exact(const atrt_call *call, const atrt_entry *entry) {
-    return entry->reach != ATRT_REACH_GENERAL &&
+    return entry->reach != ATRT_REACH_GENERAL && entry->dims[0] == call->slots[ATRT_SLOT_DIMS] &&
            memcmp(entry->dims, &call->slots[ATRT_SLOT_DIMS], sizeof entry->dims) == 0;
 }
 
-double atrt_entry_distance(const atrt_call *call, const atrt_entry *entry) {
+static void take_logs(const atrt_call *call, double logs[ATRT_MAX_DIMS]) {
+    for (int i = 0; i < call->program->dim_count; i++) logs[i] = atrt_rough_log2(call->slots[ATRT_SLOT_DIMS + i]);
+}
+
+static double distance_from(const atrt_call *call, const double *logs, const atrt_entry *entry) {
     double distance = 0;
-    for (int i = 0; entry->reach != ATRT_REACH_GENERAL && i < call->program->dim_count; i++)
-        distance += log_distance(entry->dims[i], call->slots[ATRT_SLOT_DIMS + i]);
+    for (int i = 0; i < call->program->dim_count; i++) distance += __builtin_fabs(entry->logs[i] - logs[i]);
     return distance;
 }
 
+double atrt_entry_distance(const atrt_call *call, const atrt_entry *entry) {
+    double logs[ATRT_MAX_DIMS];
+    take_logs(call, logs);
+    return entry->reach == ATRT_REACH_GENERAL ? 0 : distance_from(call, logs, entry);
+}
+
 /* Lower is better; entries of equal rank keep the table's order. */
-static double rank(const atrt_call *call, const atrt_entry *entry) {
+static double rank(const atrt_call *call, const double *logs, const atrt_entry *entry) {
     if (entry->reach == ATRT_REACH_GENERAL) return 1e9;
-    return atrt_entry_is_exact(call, entry) ? -1 : atrt_entry_distance(call, entry);
+    double distance = distance_from(call, logs, entry);
+    return distance == 0 && atrt_entry_is_exact(call, entry) ? -1 : distance;
 }
 
 const atrt_entry *atrt_next_in_rank(const atrt_call *call, const atrt_entry *previous) {
     const atrt_entry *best = NULL;
-    double floor = previous ? rank(call, previous) : -2, best_rank = 0;
+    double logs[ATRT_MAX_DIMS];
+    take_logs(call, logs);
+    double floor = previous ? rank(call, logs, previous) : -2, best_rank = 0;
     bool past_previous = false;
     for (const atrt_entry *entry = call->target->entries; entry; entry = entry->next) {
-        double own = rank(call, entry);
+        double own = rank(call, logs, entry);
         bool later = own > floor || (own == floor && past_previous);
         past_previous |= entry == previous;
         if (!later || (entry->reach == ATRT_REACH_EXACT && own >= 0) || (best && own >= best_rank)) continue;
