@@ -117,6 +117,7 @@ static void without_counters_only_a_high_roofline_share_says_anything(void **sta
     (void)state;
     const device_account on = {.roof = {100, 1000}};
     assert_string_equal(limit_of(&on, &(account){.time_us = 10, .work = {1e6, 9e5}}).key, "memory");
+    assert_string_equal(limit_of(&on, &(account){.time_us = 10, .work = {1e6, 9e5}, .is_mapped = true}).key, "link");
     assert_string_equal(limit_of(&on, &(account){.time_us = 10, .work = {8e6, 1e5}}).key, "arithmetic");
     assert_string_equal(limit_of(&on, &(account){.time_us = 10, .work = {1e6, 1e5}}).key, "unknown");
     assert_null(limit_of(&on, &(account){.work = {1e6, 1e5}}).key);

@@ -59,6 +59,7 @@ static outcome add_winner(inquiry *asked, device_account *on, const shape *wante
     *of = (account){.stored = found[0],
                     .shape_text = text_keep(&label, &asked->arena),
                     .work = workload_of(job, wanted->dims),
+                    .is_mapped = job->split.on_host && strstr(found[0].chosen.code.config, "memory=mapped"),
                     .why_untimed = why_unmeasured,
                     .why_uncounted = why_unmeasured};
     TRY(launches_of(&asked->arena, job, &on->gpu, &of->stored.chosen, &of->launches, &of->launch_count));

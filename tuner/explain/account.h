@@ -12,6 +12,7 @@ typedef struct account {
     promotion stored;
     const char *shape_text;
     workload work;
+    bool is_mapped; /* its kernels work on host memory */
     launch *launches;
     size_t launch_count;
     knob_study study;

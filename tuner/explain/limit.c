@@ -115,5 +115,8 @@ limit limit_of(const device_account *on, const account *of) {
     if (up + down >= SATURATED_PERCENT)
         return conclude("copies", "Limited by copies: uploads run for %.0f%% of the time, and downloads for %.0f%%.",
                         up, down);
+    if (of->time_us > 0 && of->is_mapped && !on->gpu.integrated)
+        return conclude("link", "Probably limited by the link to host memory, over which it moves %.1f GB/s.",
+                        of->work.bytes / of->time_us / 1000);
     return of->counted.launches ? from_counters(on, of) : of->time_us > 0 ? from_roofline(on, of) : (limit){0};
 }
