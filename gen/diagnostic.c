@@ -6,6 +6,15 @@
 
 enum { SHOWN_WIDTH = 160, LONGEST_WORD = 64, MOST_LISTED = 32 };
 
+position position_within(position start, const char *value, size_t offset) {
+    position at = start;
+    for (size_t i = 0; i < offset; i++) {
+        at.line += value[i] == '\n';
+        at.column = value[i] == '\n' ? start.column : at.column + 1;
+    }
+    return at;
+}
+
 static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 static void print_line(text *out, position at) {

@@ -17,6 +17,9 @@ typedef struct position {
     int line, column; /* from 1 */
 } position;
 
+/* Where byte `offset` of a value is. The value begins at `start`, and its later lines are indented as far. */
+position position_within(position start, const char *value, size_t offset);
+
 typedef struct diagnostic {
     char message[4096];
 } diagnostic;

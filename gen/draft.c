@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/fields.h"
-#include "gen/includes.h"
+#include "gen/document.h"
+#include "gen/identifiers.h"
 
 enum { COMMENT_WIDTH = 116, LARGEST_INPUT = 16 << 20 };
 
@@ -96,7 +96,7 @@ const char *draft_name(draft *out, const char *wanted) {
     char *name = arena_print(&out->arena, "%s%.90s", *wanted && !isdigit((unsigned char)*wanted) ? "" : "_", wanted);
     for (char *at = name; *at; at++)
         if (!is_word_character(*at)) *at = '_';
-    bool is_taken = is_keyword(name) || strstr(" arch sms iteration atrt ", arena_print(&out->arena, " %s ", name));
+    bool is_taken = is_keyword(name) || is_one_of(name, " arch sms iteration atrt ");
     return is_taken ? arena_print(&out->arena, "%s_", name) : name;
 }
 

@@ -56,26 +56,6 @@ const char *as_line(loader *load, const node *value, const char *what) {
     return line;
 }
 
-bool is_identifier(const char *word) {
-    for (const char *at = word; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '_') return false;
-    return *word && !isdigit((unsigned char)*word);
-}
-
-bool is_keyword(const char *word) {
-    static const char keywords[] =
-        " alignas alignof and asm auto bool break case catch char class const constexpr continue decltype default "
-        "delete"
-        " do double else enum explicit export extern false float for friend goto if inline int long mutable namespace"
-        " new noexcept not nullptr operator or private protected public register restrict return short signed sizeof"
-        " static struct switch template this throw true try typedef typeid typename union unsigned using virtual void"
-        " volatile while xor True False ";
-    size_t length = strlen(word);
-    for (const char *at = keywords; length && (at = strstr(at, word)); at++)
-        if (at > keywords && at[-1] == ' ' && at[length] == ' ') return true;
-    return false;
-}
-
 const char *as_name(loader *load, const node *value, const char *what) {
     const char *name = as_text(load, value, what);
     if (!is_identifier(name) || strlen(name) > 100)

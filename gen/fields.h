@@ -3,6 +3,7 @@
 #define GEN_FIELDS_H
 
 #include "gen/document.h"
+#include "gen/identifiers.h"
 
 /* NULL when the map, which may itself be NULL, has no such key. */
 const node *field(const node *map, const char *key);
@@ -24,8 +25,5 @@ size_t as_choice(loader *load, const node *value, const char *what, const char *
 void allow_keys(loader *load, const node *map, const char *what, const char *const *keys, size_t count);
 #define ALLOW_KEYS(load, map, what, ...)                                                                               \
     allow_keys(load, map, what, (const char *const[]){__VA_ARGS__}, COUNT(((const char *const[]){__VA_ARGS__})))
-
-bool is_identifier(const char *word);
-bool is_keyword(const char *word);
 
 #endif

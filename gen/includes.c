@@ -17,10 +17,9 @@ typedef struct included {
 
 /* NVRTC has no C library. What kernels take from these headers is in common/standard.cuh. */
 static const char standard_headers[] =
-    " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h cuda_runtime.h "
-    "cuda_runtime_api.h"
-    " device_launch_parameters.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h"
-    " string.h ";
+    " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h cuda_runtime.h"
+    " cuda_runtime_api.h device_launch_parameters.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h"
+    " stdio.h stdlib.h string.h ";
 
 static bool open_in(atrt_arena *arena, const include_search *search, const char *name, bool is_template,
                     included *found) {
@@ -43,8 +42,7 @@ static bool find_include(atrt_arena *arena, const include_search *search, const 
         return true;
     for (size_t i = 0; i < search->folder_count && !parent->is_template; i++)
         if (open_in(arena, search, arena_print(arena, "%s/%s", search->folders[i], name), false, found)) return true;
-    if (strstr(standard_headers, arena_print(arena, " %s ", name)))
-        return open_in(arena, search, "common/standard.cuh", true, found);
+    if (is_one_of(name, standard_headers)) return open_in(arena, search, "common/standard.cuh", true, found);
     return quoted && open_in(arena, search, name, true, found);
 }
 
@@ -84,7 +82,8 @@ static bool ends_in_comment(const char *line, const char *end, bool in_comment) 
     return in_comment;
 }
 
-void print_line_mark(text *out, int line, const char *name) {
+/* Makes the next line number `line` of `name`. */
+static void print_line_mark(text *out, int line, const char *name) {
     text_print(out, "#line %d \"", line);
     for (const char *at = name; *at; at++)
         text_add(out, *at == '"' || *at == '\\' || iscntrl((unsigned char)*at) ? "_" : at, 1);
@@ -163,12 +162,4 @@ const char *inline_includes(loader *load, const include_search *search, const ch
     if (!fits)
         refuse(load, at, "with its includes, %s exceeds %d MiB or %d levels", name, LARGEST_SOURCE >> 20, MAX_NESTING);
     return expanded;
-}
-
-bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
-
-bool source_mentions(const char *source, const char *word) {
-    for (const char *at = source; (at = strstr(at, word)); at++)
-        if ((at == source || !is_word_character(at[-1])) && !is_word_character(at[strlen(word)])) return true;
-    return false;
 }

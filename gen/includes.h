@@ -2,6 +2,7 @@
 #ifndef GEN_INCLUDES_H
 #define GEN_INCLUDES_H
 
+#include "gen/identifiers.h"
 #include "gen/spec.h"
 
 typedef struct include_search {
@@ -20,13 +21,5 @@ const char *inline_includes(loader *load, const include_search *search, const ch
 /* Lines around each include that is left to the compiler. */
 #define BEFORE_TOOLKIT_HEADER "// The toolkit's header must not see the knobs.\n"
 #define AFTER_TOOLKIT_HEADER "// The knobs apply again.\n"
-
-bool is_word_character(char c);
-
-/* Whether `word` appears in the source as a whole identifier. */
-bool source_mentions(const char *source, const char *word);
-
-/* Prints a #line mark that makes the next line number `line` of `name`. */
-void print_line_mark(text *out, int line, const char *name);
 
 #endif

@@ -1,17 +1,13 @@
 /* A name is taken for a macro that the source leaves open when nothing declares it, assigns to it, indexes it or calls
  * it, and CUDA does not define it. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/fields.h"
-#include "gen/includes.h"
+#include "gen/identifiers.h"
 #include "gen/outline.h"
 
 #define ASSIGNMENTS " = += -= *= /= %= &= |= ^= <<= >>= ++ -- "
 #define LEADS_A_VALUE " return else case do sizeof not and or throw "
-
-static bool has_lower_case(const char *name) { return name[strcspn(name, "abcdefghijklmnopqrstuvwxyz")]; }
 
 static bool is_built_in(const token_list *all, size_t index) {
     static const char *const prefixes[] = {"__",   "CUDA", "cuda",   "CU_",   "INT_", "UINT", "FLT_",

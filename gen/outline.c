@@ -1,8 +1,6 @@
 /* Finds kernels and __constant__ variables among a source's tokens. */
 #include "gen/outline.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "gen/includes.h"
@@ -47,7 +45,7 @@ static const char *alias_of(const scanner *s, const char *name, variable *typed)
         if (token_in(all, i, " typedef ") && strcmp(all->items[end - 1].text, name) == 0)
             return spell(s, i + 1, end - 1);
     }
-    typed->type_is_guessed = !name[strcspn(name, "abcdefghijklmnopqrstuvwxyz")];
+    typed->type_is_guessed = !has_lower_case(name);
     return typed->type_is_guessed ? "float" : NULL;
 }
 
@@ -189,6 +187,18 @@ static bool read_kernel(scanner *s, size_t mark, const char *prefix, kernel *fou
     return true;
 }
 
+/* A declarator after a comma has no type, so read_variable has taken its name for one. */
+static variable with_type_of(const variable *first, const variable *later) {
+    return (variable){.name = later->type_name,
+                      .at = later->at,
+                      .type_name = first->type_name,
+                      .type = first->type,
+                      .lanes = first->lanes,
+                      .is_pointer = later->is_pointer,
+                      .extent = later->extent,
+                      .initial = later->initial};
+}
+
 /* `__constant__ float a[4], b;` has two. */
 static void read_constants(const scanner *s, size_t mark, outline *source) {
     variable first = {0};
@@ -197,11 +207,7 @@ static void read_constants(const scanner *s, size_t mark, outline *source) {
         if (!token_in(s->all, i, " , ; ")) continue;
         variable next = read_variable(s, start, i);
         if (start == mark) first = next;
-        else
-            next = (variable){next.type_name,        next.at,
-                              first.type_name,       first.type,
-                              first.lanes,           .is_pointer = next.is_pointer,
-                              .extent = next.extent, .initial = next.initial};
+        else next = with_type_of(&first, &next);
         if (!next.initial && *next.name) source->constants[source->constant_count++] = next;
         if (token_in(s->all, i, " ; ")) return;
         start = i + 1;

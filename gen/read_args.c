@@ -101,7 +101,7 @@ static void read_buffer(reader *r, const node *map, const node *terms, argument 
         refuse(&r->load, size->at, "in a size: '^' is exclusive or, not a power\nwrite 2**20 for a power of two");
     for (size_t i = 0; i < r->job->shape_count; i++) checked_size(r, arg, &r->job->shapes[i]);
     if (field(map, "role")) arg->role = (role)as_choice(&r->load, field(map, "role"), "role", roles, COUNT(roles));
-    if (field(map, "also_read") && read_constant(r, field(map, "also_read"), "'also_read'")) arg->role = ROLE_INOUT;
+    if (read_switch(r, map, "also_read")) arg->role = ROLE_INOUT;
     if (terms && arg->role != ROLE_IN && !field(terms, "outputs"))
         refuse(&r->load, field(map, "role")->at, "the arguments that a %s spec adds are inputs", r->job->family);
     if (terms && file && arg->role == ROLE_OUT)

@@ -105,15 +105,11 @@ formula read_formula(reader *r, const node *value, const char *what, int uses) {
     atrt_syntax_error error;
     formula read = {atrt_expr_parse(r->load.arena, written, resolve, r, &error), written, value->value_at};
     if (!read.expr) {
-        position at = read.at;
-        for (size_t i = 0; i < error.offset; i++)
-            at = written[i] == '\n' ? (position){at.file, at.line + 1, read.at.column}
-                                    : (position){at.file, at.line, at.column + 1};
         const char *hint =
             error.unknown_length
                 ? suggest_name(r, arena_copy(r->load.arena, written + error.offset, error.unknown_length))
                 : "";
-        refuse(&r->load, at, "in %s: %s\n%s", what, error.message, hint);
+        refuse(&r->load, position_within(read.at, written, error.offset), "in %s: %s\n%s", what, error.message, hint);
     }
     check_uses(r, &read, what, uses);
     const char *fault = NULL;
@@ -169,6 +165,10 @@ double read_real(reader *r, const node *value, const char *what) {
     int64_t number = read_constant(r, value, what);
     const char *word = value_word(r->job, number);
     return word ? as_real(&r->load, &(node){.at = value->at, .text = word}, what) : (double)number;
+}
+
+bool read_switch(reader *r, const node *map, const char *key) {
+    return field(map, key) && read_constant(r, field(map, key), arena_print(r->load.arena, "'%s'", key));
 }
 
 bool applies(reader *r, const node *map) {

@@ -5,6 +5,11 @@
 
 enum { USES_STEP = USES_SETUP | USES_ITERATION };
 
+static formula in_bytes(reader *r, formula count, type_id type) {
+    count.expr = expr_join(r->load.arena, ATRT_MULTIPLY, count.expr, expr_number(r->load.arena, types[type].bytes));
+    return count;
+}
+
 void read_scratch(reader *r, const node *definition, strategy *owner) {
     const node *buffers = field(definition, "scratch");
     if (!buffers) return;
@@ -13,14 +18,12 @@ void read_scratch(reader *r, const node *definition, strategy *owner) {
     for (size_t i = 0; i < buffers->count; i++) {
         const node *map = buffers->items[i];
         ALLOW_KEYS(&r->load, map, "a scratch buffer", "type", "size", "stays_zero");
-        owner->scratch_stays_zero[i] =
-            field(map, "stays_zero") && read_constant(r, field(map, "stays_zero"), "'stays_zero'");
+        owner->scratch_stays_zero[i] = read_switch(r, map, "stays_zero");
         type_id type = read_type(r, required_field(&r->load, map, "type", "the scratch buffer"));
-        formula bytes =
+        formula count =
             read_formula(r, required_field(&r->load, map, "size", "the scratch buffer"), "a size", USES_SETUP);
-        bytes.expr = expr_join(r->load.arena, ATRT_MULTIPLY, bytes.expr, expr_number(r->load.arena, types[type].bytes));
         owner->scratch[owner->scratch_count++] =
-            (named_formula){as_name(&r->load, buffers->keys[i], "the scratch buffer"), bytes};
+            (named_formula){as_name(&r->load, buffers->keys[i], "the scratch buffer"), in_bytes(r, count, type)};
         bind_name(r, buffers->keys[i]->text, buffers->keys[i]->at,
                   expr_slot(r->load.arena, ATRT_SLOT_SCRATCH + (int)i));
     }
@@ -144,13 +147,6 @@ static formula read_pointer(reader *r, const node *value, const char *what) {
     return pointer;
 }
 
-static formula whole_size(reader *r, const argument *arg) {
-    formula bytes = arg->size;
-    bytes.expr =
-        expr_join(r->load.arena, ATRT_MULTIPLY, bytes.expr, expr_number(r->load.arena, types[arg->type].bytes));
-    return bytes;
-}
-
 /* Without `bytes`, a fill or a copy covers its whole destination. */
 static void read_destination(reader *r, const node *map, const char *key, const strategy *owner, step *move) {
     formula to =
@@ -164,7 +160,7 @@ static void read_destination(reader *r, const node *map, const char *key, const 
             read_formula(r, required_field(&r->load, map, "bytes", "the step"), "'bytes'", USES_STEP);
     else
         move->operands[ATRT_BYTES] =
-            arg ? whole_size(r, arg) : owner->scratch[to.expr->value - ATRT_SLOT_SCRATCH].value;
+            arg ? in_bytes(r, arg->size, arg->type) : owner->scratch[to.expr->value - ATRT_SLOT_SCRATCH].value;
 }
 
 static void read_fill(reader *r, const node *map, const strategy *owner, step *fill) {
@@ -201,7 +197,7 @@ static void add_symbol_steps(reader *r, strategy *owner, size_t index, int symbo
             from = {expr_slot(arena, ATRT_SLOT_ARGS + (int)index), "", arg->at};
     if (arg->size.expr) {
         owner->steps[owner->step_count++] =
-            (step){.kind = ATRT_COPY, .at = arg->at, .operands = {to, whole_size(r, arg), from}};
+            (step){.kind = ATRT_COPY, .at = arg->at, .operands = {to, in_bytes(r, arg->size, arg->type), from}};
         return;
     }
     int64_t bytes = types[arg->type].bytes, piece = bytes >= 4 ? 4 : 1;

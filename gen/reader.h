@@ -28,6 +28,12 @@ typedef struct reader {
     bool arch_is_built;      /* `arch` means the one compiled for, not the one that runs the call */
 } reader;
 
+/* A spec's `tune` and `constraints`, and which of them some strategy of its family has taken. */
+typedef struct overrides {
+    const node *tune, *constraints;
+    bool *knob_taken, *constraint_taken;
+} overrides;
+
 /* What a formula may read besides options and numbers. */
 enum { USES_DIMS = 1, USES_DEVICE = 2, USES_KNOBS = 4, USES_ITERATION = 8, USES_ARGS = 16 };
 enum { USES_SETUP = USES_DIMS | USES_DEVICE | USES_KNOBS };
@@ -45,6 +51,8 @@ int64_t read_value(reader *r, const node *value, const char *what);
 type_id read_type(reader *r, const node *value);
 /* A number as written, or a constant expression. */
 double read_real(reader *r, const node *value, const char *what);
+/* Whether the map has the key, and its constant is not 0. */
+bool read_switch(reader *r, const node *map, const char *key);
 /* A map's `when`, which depends on options alone; true when there is none. */
 bool applies(reader *r, const node *map);
 
@@ -55,11 +63,13 @@ void read_shapes(reader *r);
 /* read_options.c */
 void read_options(reader *r);
 
-/* read_family.c */
+/* read_snippets.c */
 void read_snippets(reader *r);
 /* The same text with its comments turned to spaces. */
 const char *without_comments(reader *r, const char *code);
 void check_snippets(reader *r);
+
+/* read_family.c */
 void read_requirements(reader *r);
 void read_general(reader *r);
 
@@ -79,13 +89,22 @@ void keep_whole(reader *r, config *chosen);
 void read_scratch(reader *r, const node *definition, strategy *owner);
 void read_steps(reader *r, const node *launch, strategy *owner);
 
+/* read_rules.c. Comes after the steps. Any of `constraints`, `pipeline` and `user` may be NULL. */
+void read_rules(reader *r, const node *constraints, const node *pipeline, const overrides *user, strategy *owner);
+
 /* read_strategy.c */
 void read_family_derived(reader *r);
+/* Leaves the strategy's names in scope. `user` may be NULL. */
+void read_strategy(reader *r, const node *definition, const overrides *user, strategy *owner);
+/* Refuses a map whose keys are not the strategy's knobs. A family's may also have `strategy` and `when`. */
+void allow_knobs(reader *r, const node *values, const strategy *owner, const char *what);
+strategy *read_reference_entry(reader *r, const node *reference);
+
+/* read_candidates.c */
 void read_strategies(reader *r);
 /* A map of knob values, with `strategy` for a family. The user's `tune` and `constraints` do not bind a family's. Of a
  * list, it is the first that applies to the options. */
 config read_config(reader *r, const node *values, const char *what);
-strategy *read_reference_entry(reader *r, const node *reference);
 
 /* read_checks.c */
 void read_checks(reader *r);

@@ -112,36 +112,36 @@ static void operate(node *own, size_t count) {
     const int64_t *left = first->values, *right = second->values;
     size_t left_spread = first->spread, right_spread = second->spread;
     int64_t *restrict out = own->values, exact;
-#define EACH(value)                                                                                                    \
+#define LANEWISE(value)                                                                                                \
     for (size_t i = 0; i < count; i++) {                                                                               \
         int64_t a = left[i & left_spread], b = right[i & right_spread];                                                \
         out[i] = ((void)a, (void)b, (value));                                                                          \
     }                                                                                                                  \
     break
     switch (own->expr->op) {
-    case ATRT_NOT: EACH (!a) ;
-    case ATRT_OR: EACH ((a | b) != 0) ;
-    case ATRT_AND: EACH ((a != 0) & (b != 0)) ;
-    case ATRT_BIT_AND: EACH (a &b) ;
-    case ATRT_EQUAL: EACH (a == b) ;
-    case ATRT_UNEQUAL: EACH (a != b) ;
-    case ATRT_LESS: EACH (a < b) ;
-    case ATRT_AT_MOST: EACH (a <= b) ;
-    case ATRT_GREATER: EACH (a > b) ;
-    case ATRT_AT_LEAST: EACH (a >= b) ;
-    case ATRT_MIN: EACH (a < b ? a : b) ;
-    case ATRT_MAX: EACH (a > b ? a : b) ;
-    case ATRT_CHOOSE: EACH (a ? b : own->operands[2]->values[i & own->operands[2]->spread]) ;
-    case ATRT_ADD: EACH (__builtin_add_overflow(a, b, &exact) ? interpret(own, i) : exact) ;
-    case ATRT_SUBTRACT: EACH (__builtin_sub_overflow(a, b, &exact) ? interpret(own, i) : exact) ;
-    case ATRT_MULTIPLY: EACH (__builtin_mul_overflow(a, b, &exact) ? interpret(own, i) : exact) ;
+    case ATRT_NOT: LANEWISE(!a);
+    case ATRT_OR: LANEWISE((a | b) != 0);
+    case ATRT_AND: LANEWISE((a != 0) & (b != 0));
+    case ATRT_BIT_AND: LANEWISE((a & b));
+    case ATRT_EQUAL: LANEWISE(a == b);
+    case ATRT_UNEQUAL: LANEWISE(a != b);
+    case ATRT_LESS: LANEWISE(a < b);
+    case ATRT_AT_MOST: LANEWISE(a <= b);
+    case ATRT_GREATER: LANEWISE(a > b);
+    case ATRT_AT_LEAST: LANEWISE(a >= b);
+    case ATRT_MIN: LANEWISE(a < b ? a : b);
+    case ATRT_MAX: LANEWISE(a > b ? a : b);
+    case ATRT_CHOOSE: LANEWISE(a ? b : own->operands[2]->values[i & own->operands[2]->spread]);
+    case ATRT_ADD: LANEWISE(__builtin_add_overflow(a, b, &exact) ? interpret(own, i) : exact);
+    case ATRT_SUBTRACT: LANEWISE(__builtin_sub_overflow(a, b, &exact) ? interpret(own, i) : exact);
+    case ATRT_MULTIPLY: LANEWISE(__builtin_mul_overflow(a, b, &exact) ? interpret(own, i) : exact);
     case ATRT_DIVIDE:
-    case ATRT_FLOOR_DIVIDE: EACH (divides_simply(a, b) ? (uint32_t)a / (uint32_t)b : interpret(own, i)) ;
-    case ATRT_REMAINDER: EACH (divides_simply(a, b) ? (uint32_t)a % (uint32_t)b : interpret(own, i)) ;
-    case ATRT_CDIV: EACH (divides_simply(a, b) && a ? ((uint32_t)a - 1) / (uint32_t)b + 1 : interpret(own, i)) ;
-    default: EACH (interpret(own, i)) ;
+    case ATRT_FLOOR_DIVIDE: LANEWISE(divides_simply(a, b) ? (uint32_t)a / (uint32_t)b : interpret(own, i));
+    case ATRT_REMAINDER: LANEWISE(divides_simply(a, b) ? (uint32_t)a % (uint32_t)b : interpret(own, i));
+    case ATRT_CDIV: LANEWISE(divides_simply(a, b) && a ? ((uint32_t)a - 1) / (uint32_t)b + 1 : interpret(own, i));
+    default: LANEWISE(interpret(own, i));
     }
-#undef EACH
+#undef LANEWISE
 }
 
 static void bind_lane(const sieve *made, size_t lane, bindings *known) {

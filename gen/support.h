@@ -4,8 +4,7 @@
 
 #include "gen/spec.h"
 
-/* False with a diagnostic that names the alternatives, when the GPU lacks a type or every strategy that was asked for.
- */
+/* False with a diagnostic when the GPU fails one of the family's `requires`, or can run none of the strategies. */
 bool spec_suits(const spec *job, const device *gpu, diagnostic *error);
 
 /* The first of the family's general kernels that the GPU can run. NULL for an own kernel. */

@@ -15,6 +15,7 @@ typedef struct template_path {
 /* `name` is relative, as in "matmul/family.yaml". NULL when there is no such file. */
 const source_file *template_find(atrt_arena *arena, const template_path *path, const char *name);
 
+/* Lists the built-in families and then those of the folders, and returns how many there are. */
 size_t template_families(atrt_arena *arena, const template_path *path, const char ***names);
 
 /* A file on disk, kept in the arena. NULL with errno set when it cannot be read or exceeds `limit` bytes. */

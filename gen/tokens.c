@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/includes.h"
+#include "gen/identifiers.h"
 #include "gen/outline.h"
 
 typedef struct lexer {
@@ -171,10 +171,7 @@ const token *token_at(const token_list *all, size_t index) {
 }
 
 bool token_in(const token_list *all, size_t index, const char *words) {
-    const char *word = token_at(all, index)->text;
-    for (const char *at = words; *word && (at = strstr(at + 1, word));)
-        if (at[-1] == ' ' && at[strlen(word)] == ' ') return true;
-    return false;
+    return is_one_of(token_at(all, index)->text, words);
 }
 
 size_t token_closing(const token_list *all, size_t open) {
