@@ -2,9 +2,10 @@
 //
 // Layout: [bin][replica], and a lane counts in replica lane % REPLICAS. With 32 replicas each lane has a bank to
 // itself, whatever the data. Bins that do not fit are cut into SLICES: neighbouring blocks read the same samples,
-// mostly from L2, and each counts one slice. Tiling: the blocks stride over tiles of ITEMS rows of THREADS vectors of
-// 16 bytes. A thread loads its next tile before it counts this one. The samples before the first aligned vector and
-// after the last are counted singly, so the input may have any alignment.
+// mostly from L2, and each counts one slice.
+// Tiling: the blocks stride over tiles of ITEMS rows of THREADS vectors of 16 bytes. A thread loads its next tile
+// before it counts this one. The samples before the first aligned vector and after the last are counted singly, so the
+// input may have any alignment.
 #include "bins.cuh"
 #include "common/async_copy.cuh"
 #include "common/streaming.cuh"

@@ -57,7 +57,7 @@ struct Problem {
 #define GIVEN_PROBLEM                                                                                                  \
     Problem { M, N, K, batch, lda, ldb, ldc, stride_a, stride_b, stride_c, A, B, C SPEC_ARGS(PASSED_ON, , , PASSED_ON) }
 
-// The epilogue's `out` is a float for the integers too, so that they are rounded and saturated, and only once.
+// The epilogue's `out` is floating-point for the integers too, so that they are rounded and saturated, and only once.
 #if OUT_DTYPE_I8 || OUT_DTYPE_U8
 using Result = f32;
 #elif OUT_DTYPE_I32 && HAS_EPILOGUE

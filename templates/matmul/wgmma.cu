@@ -1,7 +1,7 @@
 // Step 6. Hopper's tensor cores at their full rate: wgmma, fed by the copy engine.
 //
 // Tiling: a block computes BM x BN. Each of its CONSUMERS groups of four warps takes 64 rows, and one thread of a
-// further group issues every copy. Blocks are persistent, so the copies for a tile overlap the writing of the last.
+// further warp issues every copy. Blocks are persistent, so the copies for a tile overlap the writing of the last.
 // A cluster of CLUSTER_M x CLUSTER_N blocks takes neighbouring tiles and fetches their common operands once.
 // Pipeline: a ring of STAGES buffers (wgmma_operand.cuh), each with a barrier for "full" and one for "free".
 // Limits: sm_90 only. Operands start their rows on 16 bytes, or are repacked. tf32 and i8 must lie along K in shared

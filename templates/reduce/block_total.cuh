@@ -1,8 +1,8 @@
 // A block's share of the terms, combined in an order that depends only on n, the knobs and the grid.
 //
 // Tiling: a tile is ITEMS rows of THREADS vectors of VEC elements, and the blocks stride over the tiles. A thread keeps
-// a total for each row, so that its additions overlap and its sums stay short. Layout: every buffer is aligned to its
-// vector, or to 16 bytes.
+// a total for each row, so that its additions overlap and its sums stay short.
+// Layout: every buffer is aligned to its vector, or to 16 bytes.
 #pragma once
 #include "body.cuh"
 #include "common/combine.cuh"

@@ -1,4 +1,5 @@
-// The reference: each thread totals every so-manieth term in f64, and then one thread totals those.
+// The reference: each of `count` threads totals the terms that lie `count` apart, and then one thread totals those.
+// Floats are totalled in f64.
 #include "body.cuh"
 #include "common/plain_total.cuh"
 

@@ -4,8 +4,8 @@
 // Tiling: a warp takes ITEMS consecutive rows of 32 vectors of VEC elements, and scans them in registers.
 // Order: tiles are handed out by a counter, so a block waits only for blocks that are already running.
 // Memory: a block that waits has no loads in flight. To keep DRAM busy, each block prefetches into L2 the tile that
-// lies AHEAD KiB beyond its own. The last tile's block zeroes the scratch memory for the next call. Limit: where a
-// look-back ends depends on timing, so the last bits of a float sum can differ from run to run.
+// lies AHEAD KiB beyond its own. The last tile's block zeroes the scratch memory for the next call.
+// Limit: where a look-back ends depends on timing, so the last bits of a float sum can differ from run to run.
 #include "common/mailbox.cuh"
 #include "vectors.cuh"
 

@@ -1,4 +1,5 @@
-// The reference: running totals in f64, one element after another. A thread takes a stretch of `length` elements.
+// The reference: running totals, one element after another, and for floats in f64. A thread takes a stretch of
+// `length` elements.
 #include "common/plain_total.cuh"
 
 extern "C" __global__ void scan_reference_totals(i64 n, i64 length, const DTYPE *in, Total *totals) {
