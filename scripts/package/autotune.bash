@@ -5,13 +5,14 @@ _autotune() {
     local command=()
     ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]] && command=("${COMP_WORDS[1]}")
     case $previous in
-    --arch | --profile | --strategy | --timer | --objective)
+    --arch | --profile | --strategy | --timer | --objective | --format)
         # The error for an unknown value lists the known ones.
         words=$("$program" "${command[@]}" "$previous" '?' 2>&1 | sed -n 's/.*choose from: //p' | tr -d ,)
         ;;
     *)
         if [[ $current == -* ]]; then
             words=$("$program" "${command[@]}" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
+            ((COMP_CWORD == 1)) && words+=" --version"
         elif ((COMP_CWORD == 1)); then
             words=$("$program" --help | sed -n '/^Other commands/,/^$/s/^  \([a-z]*\) .*/\1/p')
         fi
