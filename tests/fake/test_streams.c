@@ -41,6 +41,15 @@ static void a_kernel_that_is_wrong_in_chunks_cannot_win_by_taking_one(void **sta
     assert_contains(assert_status(tune("", ""), 1).err, "wrong: in chunks, ");
 }
 
+static void a_kernel_that_strays_is_found_although_it_works_on_copies(void **state) {
+    (void)state;
+    write_twice("residence: host\nsplit: n\nshapes: [{n: 10000}]\n"
+                "tune: {BLOCK: [64], streams: [4], chunks: [4], memory: [copy]}\n");
+    assert_contains(assert_status(tune("kernel twice_tuned: does=overrun", ""), 1).err, "it writes outside y");
+    assert_contains(assert_status(tune("kernel twice_tuned: does=write_input", "--db other.db"), 1).err,
+                    "it changes its input x");
+}
+
 static void constraints_that_the_chunks_break_ask_for_a_multiple(void **state) {
     (void)state;
     const char *spec =
@@ -94,6 +103,7 @@ int main(void) {
         TEST(events_time_the_same_span),
         TEST(mapped_memory_wins_where_the_kernel_reaches_it_quickly),
         TEST(a_kernel_that_is_wrong_in_chunks_cannot_win_by_taking_one),
+        TEST(a_kernel_that_strays_is_found_although_it_works_on_copies),
         TEST(constraints_that_the_chunks_break_ask_for_a_multiple),
         TEST(a_trace_has_each_copy_and_kernel_on_its_stream),
         TEST(batches_in_device_memory_tune_streams_without_copies),

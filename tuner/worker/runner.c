@@ -1,5 +1,6 @@
 #include "tuner/worker/runner.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Runners take turns, so those with much scratch memory share it: a final would otherwise hold a stencil's spare grid
@@ -52,10 +53,18 @@ static void start(runner *made) {
         (runner){.queue = queue_table, .table = {ATRT_TABLE_FORMAT, {0}, made->text, made->blobs, COUNT(made->blobs)}};
 }
 
+/* The last field of the table's `split` record, or NULL. */
+static const char *residence_in(const char *table) {
+    const char *at = strstr(table, "\nsplit ");
+    if (!at) return NULL;
+    for (at = strchr(at + 1, '\n'); at[-1] != ';';) at--;
+    return at;
+}
+
 static bool load(runner *made, const buffers *set, reply *answer) {
     const int64_t *dims = set->asked.dims;
-    bool is_split = strstr(made->text[0], "\nsplit ") != NULL;
-    made->on_host = is_split && set->asked.on_host;
+    const char *residence = residence_in(made->text[0]);
+    made->on_host = residence && strncmp(residence, "host", strlen("host")) == 0;
     atrt_choice chosen;
     if (!runtime_ok(atrt_describe(&made->table, dims, args_of(made, set), &chosen), answer) ||
         !runtime_ok(atrt_workspace(&made->table, dims, &made->workspace_bytes), answer))
@@ -65,14 +74,15 @@ static bool load(runner *made, const buffers *set, reply *answer) {
             : !runtime_ok(atrt_prepare(&made->table, dims, worker_stream), answer))
         return false;
     made->steps = chosen.launches;
-    made->is_one_chunk = is_split && chosen.chunks == 1;
+    made->is_one_chunk = chosen.chunks == 1;
     if (chosen.recompiled)
         return reply_fail(
             answer, VERDICT_SURROUNDINGS,
             "the driver refuses this toolkit's cubins; set CUDA_HOME to a toolkit no newer than the driver");
     if (chosen.slow_path == ATRT_SLOW_UNSPLIT && set->asked.is_tuned_shape)
         return reply_fail(answer, VERDICT_LAUNCH_ERROR,
-                          "its constraints do not hold for the chunks; give 'split' a 'multiple' that makes them");
+                          "its constraints do not hold for the chunks; change them, or in an own kernel give 'split' a "
+                          "'multiple' that makes them hold");
     return true;
 }
 
@@ -85,18 +95,25 @@ bool runner_load(runner *made, message *from, const buffers *set, reply *answer)
     return load(made, set, answer);
 }
 
-bool runner_load_chunked(runner *made, const runner *whole, const buffers *set, reply *answer) {
+bool runner_load_altered(runner *made, const runner *original, alteration how, const buffers *set, reply *answer) {
+    const char *table = original->text[0], *residence = residence_in(table);
+    text altered = {0};
+    /* A later `pipeline` record replaces the variant's own. */
+    if (how == IN_CHUNKS) text_print(&altered, "%spipeline 2;3;copy\n", table);
+    else
+        text_print(&altered, "%.*sdevice%spipeline 1;1;device\n", (int)(residence - table), table,
+                   strchr(residence, '\n'));
     start(made);
-    made->table.atrt_id[0] = ~whole->table.atrt_id[0];
-    made->table.atrt_id[1] = whole->table.atrt_id[1];
-    made->text[0] = whole->text[0];
-    made->text[1] = "pipeline 2;3;copy\n"; /* a later record replaces the variant's own */
-    memcpy(made->blobs, whole->blobs, sizeof made->blobs);
+    made->table.atrt_id[0] = ~original->table.atrt_id[0];
+    made->table.atrt_id[1] = original->table.atrt_id[1] + how;
+    made->text[0] = made->own_text = text_release(&altered);
+    memcpy(made->blobs, original->blobs, sizeof made->blobs);
     return load(made, set, answer);
 }
 
 void runner_destroy(runner *made, const reply *answer) {
     if (made->text[0] && !answer->context_lost) atrt_release(&made->table);
+    free(made->own_text);
     if (!made->borrows || --lent.borrowers > 0) return;
     if (lent.bytes && !answer->context_lost) atrt_cuda.free(lent.memory);
     lent.bytes = 0;

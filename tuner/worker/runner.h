@@ -11,11 +11,12 @@ typedef struct runner {
     int steps; /* at least this many kernels, fills and copies a run */
     size_t workspace_bytes;
     bool on_host;             /* it works on the mirror */
-    bool is_one_chunk;        /* of a split table, whose other calls may be several */
+    bool is_one_chunk;        /* on this shape; a split table's other calls may be several */
     bool borrows, lacks_room; /* the second: there was too little memory to borrow */
 
     atrt_table table;
-    const char *text[3];
+    const char *text[2];
+    char *own_text;
     atrt_blob blobs[2];
 
     size_t algorithm; /* of a baseline */
@@ -23,8 +24,11 @@ typedef struct runner {
 
 /* Takes a kernel from the message, which must outlive the runner, and loads it. Destroy it either way. */
 bool runner_load(runner *made, message *from, const buffers *set, reply *answer);
-/* The same kernel, made to work in several chunks on two streams. */
-bool runner_load_chunked(runner *made, const runner *whole, const buffers *set, reply *answer);
+
+/* The kernel of a runner that is `on_host`, made to work in several chunks on two streams, or in one on the GPU's own
+ * buffers. */
+typedef enum alteration { IN_CHUNKS, ON_DEVICE } alteration;
+bool runner_load_altered(runner *made, const runner *original, alteration how, const buffers *set, reply *answer);
 void runner_destroy(runner *made, const reply *answer);
 
 /* The scratch memory that it shares with other runners, with room for a band on each side; 0 when it has its own. */

@@ -23,6 +23,7 @@ static bool run_once(const buffers *set, const runner *candidate, span workspace
     bool ran = candidate->queue(candidate, set, workspace, answer) && cuda_await_candidate(answer);
     watchdog(PATIENCE_S);
     answer->time_us = 1e6 * (now() - start);
+    if (ran && candidate->on_host) mirror_fetch_all(set);
     return ran;
 }
 
@@ -81,7 +82,6 @@ static bool check_outputs(const buffers *set, dataset data, const finding *found
 
 static bool check_run(const buffers *set, dataset data, span workspace, reply *answer) {
     finding found[MAX_FINDINGS];
-    mirror_fetch_all(set);
     if (workspace.count) bands_survey(workspace, WORKSPACE_POISON, bands_of(WORKSPACE));
     if (!survey(set, data == DATA_RANDOM, found, answer)) return false;
     if (workspace.count && found[bands_of(WORKSPACE)].poisoned != 2 * (uint64_t)BAND_BYTES)
@@ -89,7 +89,10 @@ static bool check_run(const buffers *set, dataset data, span workspace, reply *a
     return check_surroundings(set, data, found, answer) && check_outputs(set, data, found, answer);
 }
 
-bool verify_latest_run(const buffers *set, reply *answer) { return check_run(set, DATA_RANDOM, (span){0}, answer); }
+bool verify_latest_run(const buffers *set, reply *answer) {
+    mirror_fetch_all(set);
+    return check_run(set, DATA_RANDOM, (span){0}, answer);
+}
 
 /* A poisoned workspace shows a kernel that reads scratch memory before writing it. */
 static bool verify_with_workspace(const buffers *set, const runner *candidate, dataset data, double limit_s,
@@ -115,21 +118,23 @@ static bool verify_as_it_is(const buffers *set, const runner *candidate, double 
         !verify_with_workspace(set, candidate, first, limit_s, answer))
         return false;
     buffers_reset(set, DATA_RANDOM);
-    return run_once(set, candidate, (span){0}, limit_s, answer) && verify_latest_run(set, answer);
+    return run_once(set, candidate, (span){0}, limit_s, answer) && check_run(set, DATA_RANDOM, (span){0}, answer);
 }
 
-/* A winner that takes the tuned shape in one chunk is still cut up for a larger call, or for pageable memory. */
-static bool verify_in_chunks(const buffers *set, const runner *candidate, double limit_s, reply *answer) {
-    runner chunked;
+static bool verify_altered(const buffers *set, const runner *candidate, alteration how, double limit_s, reply *answer) {
+    runner altered;
     bool right =
-        runner_load_chunked(&chunked, candidate, set, answer) && verify_as_it_is(set, &chunked, limit_s, answer);
-    runner_destroy(&chunked, answer);
-    return right || reply_fail(answer, answer->verdict, "in chunks, %s", answer->detail);
+        runner_load_altered(&altered, candidate, how, set, answer) && verify_as_it_is(set, &altered, limit_s, answer);
+    runner_destroy(&altered, answer);
+    return right;
 }
 
 bool verify_runner(const buffers *set, const runner *candidate, double limit_s, reply *answer) {
-    if (candidate->on_host && candidate->is_one_chunk && !verify_in_chunks(set, candidate, limit_s, answer))
-        return false;
+    /* A chunk's copies in device memory lie side by side, with no bands, and its inputs never come back. */
+    if (candidate->on_host && !verify_altered(set, candidate, ON_DEVICE, limit_s, answer)) return false;
+    /* A winner that takes the tuned shape in one chunk is still cut up for a larger call, or for pageable memory. */
+    if (candidate->on_host && candidate->is_one_chunk && !verify_altered(set, candidate, IN_CHUNKS, limit_s, answer))
+        return reply_fail(answer, answer->verdict, "in chunks, %s", answer->detail);
     return verify_as_it_is(set, candidate, limit_s, answer);
 }
 
