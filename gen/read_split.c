@@ -116,9 +116,12 @@ static void check_buffer(reader *r, const argument *arg, const shape *tuned) {
             refuse(&r->load, arg->size.at, "%s cannot be split along %s: its size does not grow evenly with it",
                    arg->name, dim);
     }
-    if (arg->symbol && stride)
+    if (arg->symbol && depends_on_split(job, arg))
         refuse(&r->load, arg->size.at, "%s cannot be split along %s: it goes to a __constant__ symbol", arg->name, dim);
     if (arg->role == ROLE_IN || arg == job->split.total) return;
+    if (unit == 0 && stride)
+        refuse(&r->load, arg->size.at,
+               "%s cannot be split along %s: no chunk would write the elements between two of them", arg->name, dim);
     if (stride < unit && (extent > 1 || !job->family))
         refuse(&r->load, arg->size.at, "%s cannot be split along %s: %s", arg->name, dim,
                stride ? "neighbouring chunks would write the same elements" : "every chunk would write all of it");

@@ -76,7 +76,8 @@ static atrt_status describe(job *j) {
         [ATRT_SLOW_PAGEABLE] = " is pageable, so the call blocks and its copies do not overlap; see atrt_host_allocate",
         [ATRT_SLOW_MANAGED] = " is managed memory, which is copied all the same",
         [ATRT_SLOW_COPIED] = "no kernel takes the buffers where they lie, so they are copied",
-        [ATRT_SLOW_UNSPLIT] = "no kernel's guard holds for the chunks, so the call is not split",
+        [ATRT_SLOW_UNSPLIT] =
+            "no kernel's guard holds for the chunks, or a buffer does not divide into them, so the call is not split",
     };
     const atrt_plan *plan = &j->plan;
     atrt_choice *choice = j->asked->choice;

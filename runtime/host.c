@@ -3,7 +3,7 @@
 #include "runtime/context.h"
 #include "runtime/error.h"
 
-enum { KIND_DEVICE = 2, KIND_UNIFIED = 4 };
+enum { KIND_DEVICE = 2, KIND_UNIFIED = 4, ADDRESS_BITS = 48 };
 
 atrt_status atrt_host_allocate(void **memory, size_t bytes) {
     enum { PORTABLE = 1, DEVICE_MAPPED = 2 };
@@ -47,12 +47,15 @@ static atrt_status read_pointer(cu_pointer address, pointer_facts *facts) {
 atrt_status atrt_host_inspect(const atrt_call *call, atrt_host_kinds *kinds) {
     const atrt_program *program = call->program;
     *kinds = (atrt_host_kinds){0};
-    for (int i = 0; call->has_pointers && i < program->arg_count; i++) {
+    for (int i = 0; i < program->arg_count; i++) {
         const atrt_arg *arg = &program->args[i];
         const char *fault = NULL;
         cu_pointer address = (cu_pointer)call->slots[ATRT_SLOT_ARGS + i];
         size_t bytes = arg->count ? (size_t)atrt_expr_value(arg->count, call->slots, &fault) * (size_t)arg->bytes : 0;
-        if (bytes == 0) continue;
+        if (bytes > (size_t)1 << ADDRESS_BITS)
+            return atrt_fail(ATRT_ERROR_ARGUMENT, "%s: the dimensions give %s %zu bytes, which no host can address",
+                             program->name, arg->name, bytes);
+        if (bytes == 0 || !call->has_pointers) continue;
         /* A program may have pinned only the start of a buffer. */
         pointer_facts first, last;
         ATRT_TRY(read_pointer(address, &first));

@@ -10,7 +10,8 @@ typedef struct atrt_host_kinds {
     int64_t mapped[ATRT_MAX_ARGS];  /* where kernels reach each buffer that is not pageable */
 } atrt_host_kinds;
 
-/* Fails when a buffer is device memory. */
+/* Fails when a buffer is device memory, or larger than any can be. That bounds the number of chunks, and every sum of
+ * sizes in a plan. */
 atrt_status atrt_host_inspect(const atrt_call *call, atrt_host_kinds *kinds);
 
 /* Queues the copy of some units of a buffer. An upload takes the gaps between lines along; a download leaves the host's

@@ -1,6 +1,6 @@
 #include "runtime/plan.h"
 
-/* The chunks in flight take no more than this, nor more than an eighth of the GPU's memory. Longer copies gain nothing.
+/* Chunks are cut so that those in flight fit in this, and in an eighth of the GPU's memory. Longer copies gain nothing.
  */
 enum { MOST_IN_FLIGHT = 512 << 20, SHARE_OF_GPU = 8 };
 
@@ -18,7 +18,7 @@ static int64_t bytes_at(const atrt_call *whole, const atrt_arg *arg, const atrt_
     const char *fault = NULL;
     call.slots[ATRT_SLOT_DIMS + whole->program->split.dim] = extent;
     int64_t count = atrt_expr_value(elements, call.slots, &fault);
-    return fault || count > INT64_MAX / 8 ? -1 : count * arg->bytes;
+    return fault || count < 0 || count > INT64_MAX / 8 ? -1 : count * arg->bytes;
 }
 
 /* A buffer's size says how it is cut. False when its units are not evenly spaced, or an output's units overlap. */
@@ -26,6 +26,7 @@ static bool read_slice(const atrt_call *whole, int index, int64_t extent, atrt_s
     const atrt_arg *arg = &whole->program->args[index];
     int64_t all = bytes_at(whole, arg, arg->count, extent), unit = bytes_at(whole, arg, arg->count, least(extent, 1));
     int64_t stride = bytes_at(whole, arg, arg->count, 2) - bytes_at(whole, arg, arg->count, 1);
+    if (extent <= 1) stride = most(stride, 0); /* it leads to no other unit, so it may be anything */
     if (unit < 0 || stride < 0) return false;
     if (extent > 1 && ((all - unit) % (extent - 1) || (all - unit) / (extent - 1) != stride)) return false;
     if (extent > 1 && arg->written && index != whole->program->split.total && stride < unit) return false;
@@ -33,8 +34,9 @@ static bool read_slice(const atrt_call *whole, int index, int64_t extent, atrt_s
     if (!arg->pitch) return true;
     int64_t pitch = bytes_at(whole, arg, arg->pitch, 1), width = bytes_at(whole, arg, arg->width, 1);
     if (width < 0 || pitch < width) return false;
-    if (pitch > width && unit > width)
-        *slice = (atrt_slice){slice->stride, slice->unit, (size_t)width, (size_t)pitch, false, 0};
+    if (pitch == width || unit <= width) return true;
+    slice->width = (size_t)width;
+    slice->pitch = (size_t)pitch;
     return true;
 }
 
@@ -45,17 +47,20 @@ static int64_t round_length(int64_t length, int64_t multiple, bool up) {
     return grain * (up ? divided_up(length, grain) : length / grain);
 }
 
+static int64_t share_of(const atrt_gpu *gpu) { return (int64_t)(gpu->memory_bytes / SHARE_OF_GPU); }
+
 static int64_t choose_length(const atrt_plan *plan, const atrt_call *whole) {
     const atrt_split *split = &whole->program->split;
     const atrt_variant *variant = plan->entry->variant;
     if (plan->way == ATRT_UNSPLIT || plan->mapped) return plan->extent;
     /* A call smaller than the tuned one keeps the tuned length of a chunk, rather than their number. */
     int64_t tuned = plan->entry->reach == ATRT_REACH_GENERAL ? 0 : plan->entry->dims[split->dim];
-    int64_t length = round_length(divided_up(most(plan->extent, tuned), variant->chunks), split->multiple, true);
-    int64_t unit_bytes = 0, room = least(MOST_IN_FLIGHT, (int64_t)(whole->gpu->memory_bytes / SHARE_OF_GPU));
+    int64_t wanted = least(divided_up(most(plan->extent, tuned), variant->chunks), INT64_MAX / 2);
+    int64_t length = round_length(wanted, split->multiple, true);
+    int64_t unit_bytes = 0, room = least(MOST_IN_FLIGHT, share_of(whole->gpu)) / variant->streams;
     for (int i = 0; i < whole->program->arg_count; i++)
         if (plan->slices[i].staged) unit_bytes += least((int64_t)plan->slices[i].stride, MOST_IN_FLIGHT);
-    if (unit_bytes) length = least(length, round_length(room / variant->streams / unit_bytes, split->multiple, false));
+    if (unit_bytes) length = least(length, round_length(room / unit_bytes - 2 * plan->halo, split->multiple, false));
     return most(length, split->multiple * most(1, divided_up(plan->halo, split->multiple)));
 }
 
@@ -102,7 +107,12 @@ static void place_copies(atrt_plan *plan, const atrt_program *program) {
     if (total >= 0)
         plan->part_bytes =
             aligned(plan->slices[total].unit / (size_t)program->args[total].bytes * (size_t)program->split.part_bytes);
-    plan->shares_offset = plan->parts_offset + 2 * (size_t)plan->streams * plan->part_bytes;
+}
+
+/* Where even the shortest chunks are too large for the room, overlap gives way before the GPU's memory does. */
+static int choose_streams(const atrt_plan *plan, const atrt_gpu *gpu) {
+    int64_t streams = least(plan->entry->variant->streams, plan->chunks), staged = (int64_t)plan->scratch_offset;
+    return (int)(staged ? least(streams, most(1, divided_up(share_of(gpu), staged))) : streams);
 }
 
 /* Checks each chunk's guards, and finds the most scratch memory that any needs. */
@@ -146,8 +156,9 @@ static bool make(atrt_plan *plan, const atrt_call *whole, bool mappable) {
     }
     plan->length = most(1, least(choose_length(plan, whole), plan->extent));
     plan->chunks = most(1, divided_up(plan->extent, plan->length));
-    plan->streams = (int)least(variant->streams, plan->chunks);
     place_copies(plan, program);
+    plan->streams = choose_streams(plan, whole->gpu);
+    plan->shares_offset = plan->parts_offset + 2 * (size_t)plan->streams * plan->part_bytes;
     return admit_chunks(plan, whole);
 }
 

@@ -9,7 +9,7 @@
 typedef enum atrt_way {
     ATRT_AS_TUNED,
     ATRT_COPIED,  /* in chunks through device memory, although the entry would map the buffers */
-    ATRT_UNSPLIT, /* as one chunk, since no kernel's guard holds for the chunks */
+    ATRT_UNSPLIT, /* as one chunk, since no kernel's guard holds for the chunks, or a buffer's size is uneven */
     ATRT_WAYS
 } atrt_way;
 

@@ -44,6 +44,12 @@ static const atrt_expr *expression(reader *r, int field) {
 
 static int integer(const reader *r, int field) { return (int)strtol(r->fields[field], NULL, 10); }
 
+/* The word's index, or -1. */
+static int one_of(const char *word, const char *const *words, size_t count) {
+    while (count > 0 && strcmp(word, words[count - 1]) != 0) count--;
+    return (int)count - 1;
+}
+
 static bool read_name(reader *r) {
     r->program->name = r->fields[0];
     return true;
@@ -76,10 +82,13 @@ static bool read_buffer(reader *r) {
 }
 
 static bool read_split(reader *r) {
+    static const char *const residences[] = {"device", "host"};
     atrt_split *split = &r->program->split;
-    *split = (atrt_split){integer(r, 0), integer(r, 1), expression(r, 2), strcmp(r->fields[3], "host") == 0, -1, 0};
+    int residence = one_of(r->fields[3], residences, ATRT_COUNT(residences));
+    *split = (atrt_split){integer(r, 0), integer(r, 1), expression(r, 2), residence == 1, -1, 0};
     r->program->is_split = true;
-    return split->dim >= 0 && split->dim < r->program->dim_count && split->multiple > 0 && split->halo;
+    return split->dim >= 0 && split->dim < r->program->dim_count && split->multiple > 0 && split->halo &&
+           residence >= 0;
 }
 
 /* The output that a record of a split is about, or NULL. */
@@ -114,8 +123,13 @@ static bool read_variant(reader *r) {
     const atrt_blob *blobs = &r->table->atrt_blobs[2 * (size_t)index];
     char *suffix;
     r->variant = &r->program->variants[r->program->variant_count++];
-    *r->variant = (atrt_variant){
-        .index = index, .toolkit = integer(r, 1), .config = r->fields[2], .flags = "", .streams = 1, .chunks = 1};
+    *r->variant = (atrt_variant){.index = index,
+                                 .toolkit = integer(r, 1),
+                                 .config = r->fields[2],
+                                 .flags = "",
+                                 .streams = 1,
+                                 .chunks = 1,
+                                 .merge = -1};
     r->variant->arch = (int)strtol(r->fields[0], &suffix, 10);
     r->variant->arch_suffix = suffix;
     r->variant->cubin = (atrt_blob){copy_blob(r, &blobs[0]), blobs[0].atrt_size};
@@ -247,12 +261,6 @@ static bool read_target(reader *r) {
     return true;
 }
 
-/* The word's index, or -1. */
-static int one_of(const char *word, const char *const *words, size_t count) {
-    while (count > 0 && strcmp(word, words[count - 1]) != 0) count--;
-    return (int)count - 1;
-}
-
 static bool read_entry(reader *r) {
     enum { ESTIMATED, UNVERIFIED, VERIFIED };
     static const char *const origins[] = {
@@ -320,6 +328,12 @@ static char *join_text(reader *r) {
     return text;
 }
 
+static bool is_complete(const atrt_program *program) {
+    for (int i = 0; program->is_split && program->split.total >= 0 && i < program->variant_count; i++)
+        if (program->variants[i].merge < 0) return false;
+    return program->name && program->targets;
+}
+
 atrt_status atrt_program_parse(atrt_program *program, const atrt_table *table) {
     *program = (atrt_program){0};
     if (table->atrt_format < 1 || table->atrt_format > ATRT_TABLE_FORMAT)
@@ -334,7 +348,7 @@ atrt_status atrt_program_parse(atrt_program *program, const atrt_table *table) {
             return atrt_fail(ATRT_ERROR_TABLE, "line %d of the header's table is damaged; generate the header again",
                              number);
     if (r.exhausted) return atrt_no_memory();
-    if (!program->name || !program->targets)
+    if (!is_complete(program))
         return atrt_fail(ATRT_ERROR_TABLE, "the header's table is incomplete; generate the header again");
     return ATRT_OK;
 }

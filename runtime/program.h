@@ -104,7 +104,7 @@ typedef struct atrt_variant {
     const atrt_expr *scratch[ATRT_MAX_SCRATCH]; /* bytes */
     bool stays_zero[ATRT_MAX_SCRATCH];          /* the kernels find it zeroed, and leave it so */
     int kernel_count, symbol_count, scratch_count;
-    int streams, chunks, merge; /* in a split table; `merge` is the kernel that combines parts of the total */
+    int streams, chunks, merge; /* in a split table; `merge` is the kernel that combines parts of the total, or -1 */
     bool mapped;
     atrt_guard *guards;
     atrt_step *steps;

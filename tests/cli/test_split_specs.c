@@ -57,6 +57,8 @@ static void an_own_kernels_buffers_must_follow_the_dimension(void **state) {
          "x cannot be split along n: its size does not grow evenly"},
         {OWN("size: n", "size: 1, role: out") "split: n", "every chunk would write all of it"},
         {OWN("size: n", "size: n + 1, role: out") "split: n", "neighbouring chunks would write the same elements"},
+        {OWN("size: n", "size: n - 1, role: out") "split: n", "no chunk would write the elements between two"},
+        {OWN("size: 'max(n, 100)', symbol: true", "size: n, role: out") "split: n", "it goes to a __constant__ symbol"},
         {OWN("size: n, symbol: true", "size: n, role: out") "split: n", "it goes to a __constant__ symbol"},
         {OWN("size: n", "size: n, role: inout") "split: {dim: n, halo: 1}", "y cannot be 'inout' with a halo"},
     };

@@ -207,6 +207,14 @@ static void a_device_pointer_is_refused_and_nothing_runs(void **state) {
     assert_int_equal(ran_count, 0);
 }
 
+static void a_size_that_no_host_holds_is_refused_at_once(void **state) {
+    (void)state;
+    size_t bytes;
+    const int64_t n = (int64_t)1 << 58;
+    assert_int_equal(atrt_workspace(copied, &n, &bytes), ATRT_ERROR_ARGUMENT);
+    assert_non_null(strstr(atrt_last_error(), "which no host can address"));
+}
+
 static void data_larger_than_the_gpus_memory_goes_through(void **state) {
     (void)state;
     fake_script("device: memory_mib=8");
@@ -320,6 +328,11 @@ static void batches_may_share_an_operand_and_have_gaps_within_and_between(void *
             assert_true(c[i] == wanted);
         }
     }
+    /* One matrix has no use for its strides. */
+    float *c = pinned(M * LDC);
+    const int64_t single[] = {M, COLS, K, 1, K, COLS, LDC, INT64_MAX, INT64_MAX, INT64_MAX};
+    assert_ok(atrt_run(batched, single, (const void *[]){&a, &b, &c}, stream));
+    assert_true(c[COLS] == COLS % 7 - 3);
     const int64_t overlapping[] = {M, COLS, K, BATCH, K, COLS, LDC, M * K, 0, 1};
     assert_int_equal(atrt_run(batched, overlapping, (const void *[]){&a, &b, &a}, stream), ATRT_ERROR_UNSUPPORTED);
 }
@@ -331,6 +344,7 @@ int main(void) {
         IN_CONTEXT(the_work_forks_after_the_callers_and_joins_before_its_next_with_no_race),
         IN_CONTEXT(pinned_pageable_and_managed_memory_all_serve_and_slow_paths_are_told),
         IN_CONTEXT(a_device_pointer_is_refused_and_nothing_runs),
+        IN_CONTEXT(a_size_that_no_host_holds_is_refused_at_once),
         IN_CONTEXT(data_larger_than_the_gpus_memory_goes_through),
         IN_CONTEXT(after_prepare_a_call_neither_allocates_nor_waits_and_can_be_captured),
         IN_CONTEXT(a_workspace_of_the_reported_size_serves_any_kind_of_memory),

@@ -17,7 +17,7 @@ static int64_t draw(int64_t lowest, int64_t highest) {
     return lowest + (int64_t)(state >> 20) % (highest - lowest + 1);
 }
 
-static void parse(const char *split, const char *variant, const char *entry) {
+static atrt_status try_to_parse(const char *split, const char *variant, const char *entry) {
     static const atrt_blob blobs[] = {{"cubin", 5}, {"source", 6}};
     const char *pieces[] = {"name f\ndim rows\ndim cols\nbuffer in;4;in;rows * cols\nbuffer weights;4;in;9\n",
                             "buffer out;2;out;rows * cols\n",
@@ -28,7 +28,11 @@ static void parse(const char *split, const char *variant, const char *entry) {
                             entry,
                             NULL};
     atrt_arena_free(&program.arena);
-    assert_int_equal(atrt_program_parse(&program, &(atrt_table){1, {0}, pieces, blobs, 2}), ATRT_OK);
+    return atrt_program_parse(&program, &(atrt_table){1, {0}, pieces, blobs, 2});
+}
+
+static void parse(const char *split, const char *variant, const char *entry) {
+    assert_int_equal(try_to_parse(split, variant, entry), ATRT_OK);
 }
 
 static bool plan_for(int64_t rows, int64_t cols, bool mappable, atrt_call *whole, atrt_plan *plan) {
@@ -128,6 +132,35 @@ static void a_terabyte_takes_no_more_device_memory_than_the_chunks_in_flight(voi
     assert_in_range(plan.memory.plain, 64 << 20, 129 << 20);
 }
 
+static void halos_count_against_the_room_and_huge_chunks_get_fewer_streams(void **state) {
+    (void)state;
+    atrt_call whole;
+    atrt_plan plan;
+    parse("split 0;1;1000;host\n", "pipeline 4;4;copy\n", GENERAL);
+    assert_true(plan_for(1 << 20, 4096, true, &whole, &plan) && plan.streams == 4);
+    assert_in_range(plan.memory.plain, 256 << 20, 513 << 20);
+    /* A row takes 384 MiB, and the GPU has 8 GiB. */
+    parse("split 0;1;0;host\n", "pipeline 16;16;copy\n", GENERAL);
+    assert_true(plan_for(64, 1 << 26, true, &whole, &plan) && plan.chunks == 64);
+    assert_int_equal(plan.streams, 3);
+}
+
+static void damaged_records_of_a_split_are_refused(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {{"split 0;1;0;hos\n", ""},
+                                           {"split 2;1;0;host\n", ""},
+                                           {"split 0;0;0;host\n", ""},
+                                           {"total 2;4\n", "merge 0\n"},
+                                           {"split 0;1;0;host\ntotal 0;4\n", "merge 0\n"},
+                                           {"split 0;1;0;host\ntotal 2;4\n", ""},
+                                           {"split 0;1;0;host\ntotal 2;4\n", "merge 1\n"},
+                                           {"split 0;1;0;host\n", "pipeline 17;17;copy\n"},
+                                           {"split 0;1;0;host\n", "pipeline 1;0;copy\n"}};
+    parse("split 0;1;0;host\ntotal 2;4\n", "merge 0\n", GENERAL);
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_int_equal(try_to_parse(cases[i][0], cases[i][1], GENERAL), ATRT_ERROR_TABLE);
+}
+
 static void a_smaller_call_keeps_the_tuned_length_of_a_chunk(void **state) {
     (void)state;
     atrt_call whole;
@@ -135,6 +168,8 @@ static void a_smaller_call_keeps_the_tuned_length_of_a_chunk(void **state) {
     parse("split 0;1;0;host\n", "pipeline 4;16;copy\n", "entry 0;near;verified;0;4096 8\n");
     assert_true(plan_for(4096, 8, true, &whole, &plan) && plan.chunks == 16);
     assert_true(plan_for(512, 8, true, &whole, &plan) && plan.chunks == 2 && plan.streams == 2);
+    parse("split 0;1;0;host\n", "pipeline 1;1;copy\n", "entry 0;near;verified;0;9223372036854775807 8\n");
+    assert_true(plan_for(512, 8, true, &whole, &plan) && plan.chunks == 1);
 }
 
 static void a_mapped_entry_falls_back_to_copies_and_then_to_one_chunk(void **state) {
@@ -165,6 +200,8 @@ int main(void) {
         TEST(chunks_cover_the_range_exactly_once_with_their_halos),
         TEST(streams_share_no_memory_and_stay_within_the_plans),
         TEST(a_terabyte_takes_no_more_device_memory_than_the_chunks_in_flight),
+        TEST(halos_count_against_the_room_and_huge_chunks_get_fewer_streams),
+        TEST(damaged_records_of_a_split_are_refused),
         TEST(a_smaller_call_keeps_the_tuned_length_of_a_chunk),
         TEST(a_mapped_entry_falls_back_to_copies_and_then_to_one_chunk),
     };
