@@ -16,7 +16,8 @@ static atrt_status run(atrt_context *context, atrt_call *call, const atrt_entry 
         scratch = (atrt_scratch){0, 0};
     }
     atrt_lane *lane = NULL;
-    if (atrt_scratch_total(scratch) || variant->symbol_count) ATRT_TRY(atrt_lane_enter(context, asked->stream, &lane));
+    if (atrt_scratch_total(scratch) || variant->symbol_count)
+        ATRT_TRY(atrt_lane_enter(context, asked->stream, true, &lane));
     const atrt_module *module;
     atrt_status status = atrt_set_up(context, lane, variant, scratch, &module);
     if (status == ATRT_OK) {
@@ -45,10 +46,10 @@ static atrt_status prepare(atrt_context *context, atrt_call *call, const atrt_en
         atrt_scratch scratch = atrt_place_scratch(call, entry->variant, 0, 0);
         atrt_lane *lane = NULL;
         if (atrt_scratch_total(scratch) || entry->variant->symbol_count)
-            ATRT_TRY(atrt_lane_enter(context, asked->stream, &lane));
+            ATRT_TRY(atrt_lane_enter(context, asked->stream, true, &lane));
         const atrt_module *module;
-        atrt_status status =
-            atrt_set_up(context, lane && !lane->captured ? lane : NULL, entry->variant, scratch, &module);
+        atrt_status status = atrt_set_up(context, lane && lane->use == ATRT_DIRECT_CALLS ? lane : NULL, entry->variant,
+                                         scratch, &module);
         if (lane) atrt_lane_leave(lane);
         ATRT_TRY(status);
     }

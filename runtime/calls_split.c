@@ -21,14 +21,14 @@ static atrt_status set_up(const job *j, atrt_lane *lane, atrt_scratch memory, co
     return atrt_set_up(j->context, lane, j->plan.entry->variant, memory, module);
 }
 
-static atrt_status run_in_lane(job *j, atrt_lane *lane) {
+static atrt_status run_in_lane(job *j, atrt_lane *lane, atrt_scratch kept) {
     const atrt_request *asked = j->asked;
     const atrt_module *module;
-    ATRT_TRY(set_up(j, lane, asked->own_workspace ? (atrt_scratch){0, 0} : j->plan.memory, &module));
+    ATRT_TRY(set_up(j, lane, kept, &module));
     atrt_place place = {lane->scratch.address, lane->zeros.address};
     if (asked->own_workspace) ATRT_TRY(atrt_take_workspace(j->call, j->plan.memory, asked, &place));
     /* The driver may read pageable memory at once, ahead of earlier work that writes it. */
-    if (j->kinds.pageable && !lane->captured)
+    if (j->kinds.pageable && lane->use == ATRT_DIRECT_CALLS)
         ATRT_TRY(atrt_driver_check(atrt_cuda.stream_synchronize(asked->stream), "waiting for earlier work"));
     for (int i = 0; j->plan.mapped && i < j->call->program->arg_count; i++)
         if (j->kinds.mapped[i] && !j->plan.slices[i].staged) j->call->slots[ATRT_SLOT_ARGS + i] = j->kinds.mapped[i];
@@ -37,8 +37,10 @@ static atrt_status run_in_lane(job *j, atrt_lane *lane) {
 
 static atrt_status run(job *j) {
     atrt_lane *lane;
-    ATRT_TRY(atrt_lane_enter(j->context, j->asked->stream, &lane));
-    atrt_status status = run_in_lane(j, lane);
+    atrt_scratch kept = j->asked->own_workspace ? (atrt_scratch){0, 0} : j->plan.memory;
+    bool keeps_memory = atrt_scratch_total(kept) || j->plan.entry->variant->symbol_count;
+    ATRT_TRY(atrt_lane_enter(j->context, j->asked->stream, keeps_memory, &lane));
+    atrt_status status = run_in_lane(j, lane, kept);
     atrt_lane_leave(lane);
     return status;
 }
@@ -63,8 +65,8 @@ static atrt_status prepare(job *j) {
     do {
         atrt_lane *lane;
         const atrt_module *module;
-        ATRT_TRY(atrt_lane_enter(j->context, j->asked->stream, &lane));
-        atrt_status status = set_up(j, lane->captured ? NULL : lane, j->plan.memory, &module);
+        ATRT_TRY(atrt_lane_enter(j->context, j->asked->stream, false, &lane));
+        atrt_status status = set_up(j, lane->use == ATRT_DIRECT_CALLS ? lane : NULL, j->plan.memory, &module);
         atrt_lane_leave(lane);
         ATRT_TRY(status);
     } while (next_possible(j, true));

@@ -133,31 +133,34 @@ atrt_status atrt_context_module(atrt_context *context, const atrt_variant *varia
 /* cudaStreamPerThread is one handle for a different stream in every thread. */
 static bool is_per_thread(atrt_stream stream) { return (uintptr_t)stream == 2; }
 
-static atrt_lane *find_lane(atrt_context *context, atrt_stream stream, unsigned long long id, bool captured) {
-    for (atrt_lane *lane = context->lanes; lane && !captured; lane = lane->next)
-        if (!lane->captured && lane->stream == stream && (!is_per_thread(stream) || lane->stream_id == id)) return lane;
+static atrt_lane *find_lane(atrt_context *context, atrt_stream stream, unsigned long long id, atrt_lane_use use) {
+    bool is_once = use == ATRT_ONE_CAPTURED_CALL;
+    for (atrt_lane *lane = context->lanes; lane && !is_once; lane = lane->next)
+        if (lane->use == use && lane->stream == stream && (!is_per_thread(stream) || lane->stream_id == id))
+            return lane;
     atrt_lane *lane = calloc(1, sizeof *lane + (size_t)context->program->variant_count * sizeof(atrt_module *));
     if (!lane) return NULL;
     lane->stream = stream;
     lane->stream_id = id;
-    lane->captured = captured;
+    lane->use = use;
     pthread_mutex_init(&lane->lock, NULL);
-    /* Captured lanes go last, so that they never lengthen a search. */
+    /* Lanes for one call go last, so that they never lengthen a search. */
     atrt_lane **place = &context->lanes;
-    while (captured && *place && !(*place)->captured) place = &(*place)->next;
+    while (is_once && *place && (*place)->use != use) place = &(*place)->next;
     lane->next = *place;
     *place = lane;
     return lane;
 }
 
-atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, atrt_lane **entered) {
+atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, bool keeps_memory, atrt_lane **entered) {
     int capturing = 0;
     unsigned long long id = is_per_thread(stream) ? (unsigned long long)pthread_self() : 0;
     ATRT_TRY(atrt_driver_check(atrt_cuda.stream_capturing(stream, &capturing), "inspecting the stream"));
     if (!capturing && atrt_cuda.stream_id)
         ATRT_TRY(atrt_driver_check(atrt_cuda.stream_id(stream, &id), "identifying the stream"));
+    atrt_lane_use use = !capturing ? ATRT_DIRECT_CALLS : keeps_memory ? ATRT_ONE_CAPTURED_CALL : ATRT_CAPTURED_CALLS;
     pthread_mutex_lock(&context->lanes_lock);
-    atrt_lane *lane = find_lane(context, stream, id, capturing != 0);
+    atrt_lane *lane = find_lane(context, stream, id, use);
     pthread_mutex_unlock(&context->lanes_lock);
     if (!lane) return atrt_no_memory();
     pthread_mutex_lock(&lane->lock);

@@ -12,13 +12,17 @@ typedef struct atrt_memory {
     size_t capacity;
 } atrt_memory;
 
+/* A stream has one lane for its direct calls. A captured call's memory must outlive it, so it gets a lane that no other
+ * finds; captured calls that need only further streams share one, since a graph keeps nothing of those. */
+typedef enum atrt_lane_use { ATRT_DIRECT_CALLS, ATRT_CAPTURED_CALLS, ATRT_ONE_CAPTURED_CALL } atrt_lane_use;
+
 /* What concurrent streams must not share: scratch memory, modules whose __constant__ data a call overwrites, and the
  * further streams of a split call. */
 typedef struct atrt_lane {
     struct atrt_lane *next;
     atrt_stream stream;
     unsigned long long stream_id;
-    bool captured;        /* it belongs to one captured call, and no stream finds it again */
+    atrt_lane_use use;
     pthread_mutex_t lock; /* held while a call queues its steps, so that two threads on one stream do not interleave */
     atrt_memory scratch, zeros;
     atrt_stream helpers[ATRT_MAX_STREAMS - 1];
@@ -50,8 +54,8 @@ void atrt_context_destroy(atrt_context *context);
 /* The module that all streams share, loaded on first use. */
 atrt_status atrt_context_module(atrt_context *context, const atrt_variant *variant, const atrt_module **module);
 
-/* The stream's lane, locked. While the stream is being captured, a new one on every call. */
-atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, atrt_lane **lane);
+/* The stream's lane, locked. `keeps_memory` says whether the call puts scratch memory or a module there. */
+atrt_status atrt_lane_enter(atrt_context *context, atrt_stream stream, bool keeps_memory, atrt_lane **lane);
 void atrt_lane_leave(atrt_lane *lane);
 atrt_status atrt_lane_reserve(atrt_lane *lane, atrt_scratch needed);
 /* `streams` counts the lane's own. */

@@ -258,6 +258,28 @@ static void a_workspace_of_the_reported_size_serves_any_kind_of_memory(void **st
     assert_true(has_run(&made, 1) && fake_count().allocated == before);
 }
 
+static void captured_calls_in_a_workspace_make_their_streams_once(void **state) {
+    (void)state;
+    enum { GRAPHS = 3 };
+    call made = pinned_call(N);
+    size_t bytes;
+    assert_ok(atrt_workspace(copied, &made.n, &bytes));
+    float *workspace = device_floats((int64_t)bytes / 4);
+    fake_census before = fake_count();
+    void *graphs[GRAPHS];
+    for (int i = 0; i < GRAPHS; i++) {
+        assert_int_equal(cuStreamBeginCapture_v2(stream, 0), 0);
+        for (int k = 0; k < 2; k++) assert_ok(atrt_run_in(copied, &made.n, ARGS(&made), workspace, bytes, stream));
+        assert_int_equal(cuStreamEndCapture(stream, &graphs[i]), 0);
+    }
+    assert_int_equal(fake_count().streams - before.streams, 2);
+    for (int i = 0; i < GRAPHS; i++) {
+        assert_int_equal(cuGraphLaunch(graphs[i], stream), 0);
+        cuGraphDestroy(graphs[i]);
+    }
+    assert_true(has_run(&made, 2 * GRAPHS));
+}
+
 static void after_any_failing_driver_call_every_stream_has_joined_and_nothing_leaks(void **state) {
     (void)state;
     float *word = device_floats(1);
@@ -348,6 +370,7 @@ int main(void) {
         IN_CONTEXT(data_larger_than_the_gpus_memory_goes_through),
         IN_CONTEXT(after_prepare_a_call_neither_allocates_nor_waits_and_can_be_captured),
         IN_CONTEXT(a_workspace_of_the_reported_size_serves_any_kind_of_memory),
+        IN_CONTEXT(captured_calls_in_a_workspace_make_their_streams_once),
         IN_CONTEXT(after_any_failing_driver_call_every_stream_has_joined_and_nothing_leaks),
         IN_CONTEXT(a_total_adds_every_chunk_once_and_an_empty_one_is_zero),
         IN_CONTEXT(halos_come_along_and_the_padding_of_rows_is_left_alone),
