@@ -4,13 +4,16 @@
 #include <string.h>
 
 #include "gen/config.h"
+#include "gen/identity.h"
 #include "gen/support.h"
 #include "tuner/selection.h"
+#include "tuner/store/checkups.h"
 
 enum { MOST_SPILLING = 12, MOST_ATTEMPTS = 64 };
 
 typedef struct walker {
     const int64_t *dims;
+    bool *has_failed; /* by point: a GPU of this architecture has run it on this shape, and rejected it */
     size_t ranking[MOST_ATTEMPTS], length, next;
     compilation *job;
     config best;
@@ -18,15 +21,57 @@ typedef struct walker {
     diagnostic why; /* the first configuration did not compile */
 } walker;
 
-static void start_walk(walker *w, const space *built, const int64_t *dims) {
-    size_t *points, count = space_rank(built, dims, &points);
+typedef struct failures {
+    const spec *job;
+    const space *built;
+    atrt_hash_text *codes; /* by strategy */
+    bool *by_point;
+} failures;
+
+static void note_failure(void *context, const char *config_text, const char *code) {
+    const failures *known = context;
+    config chosen;
+    if (!config_parse(known->job, config_text, &chosen)) return;
+    if (strcmp(code, CHECKUP_CODE) != 0 &&
+        strcmp(code, known->codes[chosen.strategy - known->job->strategies].digits) != 0)
+        return;
+    size_t point = space_find(known->built, &chosen);
+    if (point != SIZE_MAX) known->by_point[point] = true;
+}
+
+static outcome find_failures(walker *w, const session *run, const space *built, const char *shape_text) {
+    const spec *job = run->job;
+    w->has_failed = allocate(built->count, sizeof *w->has_failed);
+    failures known = {job, built, allocate(job->strategy_count, sizeof *known.codes), w->has_failed};
+    for (size_t i = 0; i < job->strategy_count; i++)
+        known.codes[i] = atrt_hash_print(identity_of_strategy(job, &job->strategies[i]));
+    outcome result = store_each_failure(run->results, job, built->gpu.arch, shape_text, note_failure, &known);
+    free(known.codes);
+    return result;
+}
+
+static void keep_ranking(walker *w, const space *built, const size_t *points, size_t count) {
     /* The default leads the ranking whatever it costs, so it keeps its place only when nothing is cheaper. */
     config first = space_config(built, points[0]), second = space_config(built, points[count > 1]);
-    size_t skipped = config_cost(&second, &built->gpu, dims) < config_cost(&first, &built->gpu, dims);
-    w->dims = dims;
+    size_t skipped = config_cost(&second, &built->gpu, w->dims) < config_cost(&first, &built->gpu, w->dims);
     for (; w->length < MOST_ATTEMPTS && w->length < count; w->length++)
         w->ranking[w->length] = points[w->length + skipped < count ? w->length + skipped : 0];
+}
+
+static outcome start_walk(walker *w, const session *run, const space *built) {
+    text shape_text = {0};
+    shape_print(&shape_text, run->job, w->dims);
+    outcome result = find_failures(w, run, built, shape_text.bytes);
+    size_t *points, ranked = space_rank(built, w->dims, &points), count = 0;
+    for (size_t i = 0; i < ranked; i++)
+        if (!w->has_failed[points[i]]) points[count++] = points[i];
+    if (result == DONE && count == 0)
+        result = complain(FAILED, "no correct variant for %s: every one has failed on an sm_%d GPU", shape_text.bytes,
+                          built->gpu.arch);
+    if (result == DONE) keep_ranking(w, built, points, count);
     free(points);
+    text_free(&shape_text);
+    return result;
 }
 
 static bool is_walking(const walker *w) {
@@ -76,7 +121,10 @@ static void add_estimate(device_selection *of, const spec *job, purpose use, con
 }
 
 static bool has_relaxed(const walker *w, const space *built, config *relaxed) {
-    return w->code.cubin && config_relax(&w->best, relaxed) && config_admits(relaxed, &built->gpu, w->dims);
+    if (!w->code.cubin || !config_relax(&w->best, relaxed) || !config_admits(relaxed, &built->gpu, w->dims))
+        return false;
+    size_t point = space_find(built, relaxed);
+    return point == SIZE_MAX || !w->has_failed[point];
 }
 
 static outcome add_winners(device_selection *of, walker *walkers, size_t count, session *run, const space *built) {
@@ -122,13 +170,25 @@ static void sort_by_shape(device_selection *of, const spec *job) {
     of->promotions = sorted;
 }
 
+/* The first shape that is missing tells which shard is. */
+static outcome refuse_to_estimate(const device_selection *of, const spec *job, const walker *walkers, size_t count) {
+    text label = {0}, missing = {0};
+    device_label(&of->gpu, &label);
+    if (count) shape_print(&missing, job, walkers[0].dims);
+    else text_print(&missing, "the general kernel");
+    if (count > 1) text_print(&missing, " and %zu more of the %zu shapes", count - 1, job->shape_count);
+    say_error("%s has no measurement for %s, and --measure refuses to estimate; tune on such a GPU", label.bytes,
+              missing.bytes);
+    text_free(&label);
+    text_free(&missing);
+    return MISSING;
+}
+
 static outcome estimate(device_selection *of, walker *walkers, size_t count, bool needs_general, session *run,
                         const space *built) {
     int arch = of->gpu.arch;
-    if (run->given->measure)
-        return complain(MISSING,
-                        "sm_%d has shapes without a measurement, and --measure refuses to estimate; tune on such a GPU",
-                        arch);
+    if (run->given->measure) return refuse_to_estimate(of, run->job, walkers, count);
+    for (size_t i = 0; i < count; i++) TRY(start_walk(&walkers[i], run, built));
     TRY(session_need_compiler(run, arch));
     if (arch == 87 && run->nvrtc.version >= 13000)
         warn("these sm_87 cubins come from CUDA %d, so JetPack 6 will recompile them on first use; set CUDA_HOME to a "
@@ -149,10 +209,13 @@ outcome selection_estimate(device_selection *of, session *run, const space *buil
     walker *walkers = allocate(job->shape_count, sizeof *walkers);
     size_t count = 0;
     for (size_t i = 0; i < job->shape_count; i++)
-        if (!selection_winner(of, job->shapes[i].dims)) start_walk(&walkers[count++], built, job->shapes[i].dims);
+        if (!selection_winner(of, job->shapes[i].dims)) walkers[count++].dims = job->shapes[i].dims;
     bool needs_general = job->family && !(of->count && of->promotions[of->count - 1].chosen.purpose == PURPOSE_GENERAL);
     outcome result = count || needs_general ? estimate(of, walkers, count, needs_general, run, built) : DONE;
-    for (size_t i = 0; i < count; i++) variant_destroy(&walkers[i].code);
+    for (size_t i = 0; i < count; i++) {
+        variant_destroy(&walkers[i].code);
+        free(walkers[i].has_failed);
+    }
     free(walkers);
     return result;
 }

@@ -25,8 +25,8 @@ void selection_destroy(selection *chosen);
 /* The winner for a shape, or NULL. */
 const promotion *selection_winner(const device_selection *of, const int64_t *dims);
 
-/* estimate.c: adds the cost model's choice, among variants that compile without spills, for each shape that has no
- * winner, and the general kernel if that is missing. */
+/* estimate.c: adds the cost model's choice, among variants that compile without spills and have not failed on a GPU,
+ * for each shape that has no winner, and the general kernel if that is missing. */
 outcome selection_estimate(device_selection *of, session *run, const space *built);
 
 #endif

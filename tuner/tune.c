@@ -16,7 +16,8 @@ void promotions_destroy(promotion *promotions, size_t count) {
     for (size_t i = 0; i < count; i++) variant_destroy(&promotions[i].chosen.code);
 }
 
-outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *entrants, ledger *book) {
+static outcome open_ledger(const tuning *t, bool least_energy, const int64_t *dims, const char *entrants,
+                           ledger *book) {
     session *run = t->run;
     text shape_text = {0}, basis = {0};
     if (dims) shape_print(&shape_text, run->job, dims);
@@ -26,8 +27,6 @@ outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *ent
                         run->nvrtc.release,
                         timer_name(run->link.timer),
                         run->link.found.driver_version};
-    /* The general kernel is the same for both objectives. */
-    bool least_energy = dims && run->given->least_energy;
     text_print(&basis, "%s %s %s %s %d %d", entrants, atrt_hash_print(run->job->checked_by).digits, given.nvrtc,
                given.timer, given.driver, run->job->warm_cache);
     atrt_hash hash = atrt_hash_start();
@@ -45,6 +44,22 @@ outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *ent
     }
     book->is_current = book->stored_count && strcmp(book->stored[0].basis, book->basis.digits) == 0;
     return DONE;
+}
+
+outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *entrants, ledger *book) {
+    /* The general kernel is the same for both objectives. */
+    return open_ledger(t, dims && t->run->given->least_energy, dims, entrants, book);
+}
+
+outcome tuning_open_other_ledger(const tuning *t, const int64_t *dims, ledger *book) {
+    bool least_energy = !t->run->given->least_energy;
+    *book = (ledger){0};
+    TRY(store_promotions_for(t->run->results, least_energy, t->run->job, &t->built.gpu, dims, book->stored,
+                             &book->stored_count));
+    bool has_winner = book->stored_count && book->stored[0].least_energy == least_energy;
+    promotions_destroy(book->stored, book->stored_count);
+    book->stored_count = 0;
+    return has_winner ? open_ledger(t, least_energy, dims, t->space_id.digits, book) : DONE;
 }
 
 static outcome verify_general(contest *held, const ledger *book) {

@@ -27,6 +27,9 @@ void promotions_destroy(promotion *promotions, size_t count);
 /* `entrants` identifies what competes: the space, or the general kernel, which has no `dims`. */
 outcome tuning_open_ledger(const tuning *t, const int64_t *dims, const char *entrants, ledger *book);
 
+/* The same for the objective that this run does not pursue. Where that has no winner, the ledger is empty. */
+outcome tuning_open_other_ledger(const tuning *t, const int64_t *dims, ledger *book);
+
 /* With no contest, only finds out whether the stored general kernel will do. */
 outcome tuning_settle_general(tuning *t, contest *held);
 

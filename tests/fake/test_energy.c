@@ -146,6 +146,21 @@ static void a_night_for_energy_adopts_a_slower_kernel_that_draws_less(void **sta
     assert_json(shell("autotune emit --spec twice.yaml --json -").out, "$.shapes[0].objective", "energy");
 }
 
+static void a_night_for_time_withdraws_a_wrong_winner_for_energy(void **state) {
+    (void)state;
+    static const char night[] = "env AUTOTUNE_LOCK_DIR=. autotune retune twice.yaml --out out",
+                      emit[] = "autotune emit --spec twice.yaml --objective energy --measure --json -";
+    write_twice("tune: {BLOCK: [64, 32]}\n");
+    assert_winner(tuned(KERNELS COUNTER, "--objective energy --max-evals 1"), 64);
+    assert_contains(assert_status(on_fake(KERNELS, night), 0).out, "new winner: BLOCK=32");
+    assert_winner(assert_status(shell(emit), 0).out, 64);
+    const char *out = assert_status(on_fake(KERNELS "kernel tuned block=64: does=one_wrong", night), 4).out;
+    assert_contains(out, "WRONG: BLOCK=64");
+    assert_contains(out, "withdrawn as the winner for energy");
+    assert_contains(out, "steady: BLOCK=32");
+    assert_winner(assert_status(shell(emit), 0).out, 32);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(only_the_winner_is_measured_and_only_once),
@@ -157,6 +172,7 @@ int main(void) {
         TEST(power_is_read_from_the_gpu_that_runs_the_kernel),
         TEST(a_jetson_is_measured_on_a_rail_that_is_named),
         TEST(a_night_for_energy_adopts_a_slower_kernel_that_draws_less),
+        TEST(a_night_for_time_withdraws_a_wrong_winner_for_energy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,6 +85,24 @@ static void a_wrong_winner_is_replaced_and_with_none_left_the_header_goes(void *
     assert_contains(assert_status(shell("autotune history"), 0).out, "withdrawn");
 }
 
+static void an_estimate_never_brings_back_a_variant_that_failed(void **state) {
+    (void)state;
+    static const char emit[] = "autotune emit --spec twice.yaml --out e.h --json -";
+    write_twice(TWO_BLOCKS);
+    assert_winner(tuned("kernel tuned block=32: us=4", ""), 32);
+    night("kernel tuned: does=one_wrong", 4);
+    assert_contains(assert_status(on_fake("device: count=0", emit), 1).err, "n=1000: every one has failed on an sm_90");
+    assert_false(file_exists("e.h"));
+
+    write_twice("tune: {BLOCK: [32, 64, 128]}\n");
+    const char *json = assert_status(on_fake("device: count=0", emit), 0).out;
+    assert_json(json, "$.measured", "0");
+    assert_winner(json, 128);
+    assert_winner(assert_status(on_fake("device: count=0", format("%s --arch sm_87", emit)), 0).out, 32);
+    assert_contains(assert_status(on_fake("device: count=0", format("%s --measure", emit)), 3).err,
+                    "132 SMs, 1980 MHz) has no measurement for n=1000,");
+}
+
 static void a_changed_toolkit_keeps_the_winner_and_a_changed_source_starts_afresh(void **state) {
     (void)state;
     const char *header = first_night(USUAL);
@@ -252,6 +270,7 @@ int main(void) {
         TEST(a_gain_of_10_percent_is_adopted_that_night_and_one_of_1_is_not),
         TEST(a_loss_of_10_percent_gives_status_4_once_and_shows_in_the_history),
         TEST(a_wrong_winner_is_replaced_and_with_none_left_the_header_goes),
+        TEST(an_estimate_never_brings_back_a_variant_that_failed),
         TEST(a_changed_toolkit_keeps_the_winner_and_a_changed_source_starts_afresh),
         TEST(a_changed_template_is_named_judged_and_rebuilt),
         TEST(a_new_power_mode_is_named_and_is_no_regression),

@@ -143,11 +143,15 @@ static outcome examine(const examination *e) {
         if (answer.verdict == VERDICT_OK) continue;
         if (answer.verdict == VERDICT_TIMEOUT) TRY(calm_confirm(e->tonight));
         bool blames = i == 0 && is_from_same_template(winner, &e->rebuilt) && variants_are_equal(winner, &e->rebuilt);
-        TRY(report_wrong(e, code->config, &answer, blames, "it is taken out of the header"));
+        const char *consequence = e->found                          ? "it is taken out of the header"
+                                  : e->book->stored[0].least_energy ? "it is withdrawn as the winner for energy"
+                                                                    : "it is withdrawn as the winner for time";
+        TRY(report_wrong(e, code->config, &answer, blames, consequence));
         e->tonight->withdrew = true;
-        e->found->defends = false;
+        if (e->found) e->found->defends = false;
         return store_withdraw(e->held->run->results, e->book->conditions_id, &e->book->stored[0]);
     }
+    if (!e->found) return DONE;
     e->found->defends = is_from_same_template(winner, &e->rebuilt);
     if (!e->is_offered) {
         printf("%s %s: the spec no longer offers %s\n", name_of(e), e->held->shape_text, winner->config);

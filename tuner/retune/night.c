@@ -117,7 +117,12 @@ static outcome survey_shape(night *tonight, contest *held, const ledger *book) {
     prospect *own = &tonight->ahead->shapes[held->shape_index];
     bool fits = true;
     own->defends = true;
-    outcome result = book->stored_count ? contest_set_problem(held, &fits) : DONE;
+    ledger other;
+    TRY(tuning_open_other_ledger(&tonight->tuned, held->dims, &other));
+    outcome result = book->stored_count || other.stored_count ? contest_set_problem(held, &fits) : DONE;
+    /* It goes first, because it stands in for a winner that is withdrawn. */
+    if (result == DONE && fits && other.stored_count) result = check_up(tonight, held, &other, NULL);
+    promotions_destroy(other.stored, other.stored_count);
     if (result == DONE && fits && book->stored_count) result = check_up(tonight, held, book, own);
     if (fits && (result == DONE || result == FAILED)) TRY(prospect_judge(own, held, book));
     return result;

@@ -35,7 +35,8 @@ typedef struct night {
  * is busy or throttled. `tonight` says what was found even after a failure. */
 outcome retune_on_gpu(session *run, stages due, outlook *ahead, night *tonight);
 
-/* checkup.c: checks and times a shape's stored winner, and withdraws a wrong one. */
+/* checkup.c: checks and times a shape's stored winner, and withdraws a wrong one. The winner for the other
+ * objective is only checked, and has no prospect: `found` is then NULL. */
 outcome check_up(night *tonight, contest *held, const ledger *book, prospect *found);
 
 /* prospect.c: sets the weight and its reason, after the checkup. */

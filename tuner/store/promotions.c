@@ -101,10 +101,8 @@ outcome store_promotions(store *results, const spec *job, const device *gpu, con
     return store_promotions_for(results, false, job, gpu, dims, found, count);
 }
 
-outcome store_promotions_for(store *results, bool least_energy, const spec *job, const device *gpu, const int64_t *dims,
-                             promotion found[2], size_t *count) {
-    *count = 0;
-    if (!results) return DONE;
+static void read_latest(store *results, bool least_energy, const spec *job, const device *gpu, const int64_t *dims,
+                        promotion found[2], size_t *count, bool *is_withdrawn) {
     text label = {0}, shape_text = {0};
     device_label(gpu, &label);
     if (dims) shape_print(&shape_text, job, dims);
@@ -129,10 +127,19 @@ outcome store_promotions_for(store *results, bool least_energy, const spec *job,
         if (dims) memcpy(found[*count].chosen.dims, dims, sizeof found->chosen.dims);
         ++*count;
     }
-    bool is_withdrawn = *count > 0 && (int)found[0].chosen.purpose == STORED_WITHDRAWAL;
-    while ((results->failure[0] || is_withdrawn) && *count > 0) variant_destroy(&found[--*count].chosen.code);
+    *is_withdrawn = *count > 0 && (int)found[0].chosen.purpose == STORED_WITHDRAWAL;
+    while ((results->failure[0] || *is_withdrawn) && *count > 0) variant_destroy(&found[--*count].chosen.code);
     text_free(&label);
     text_free(&shape_text);
+}
+
+outcome store_promotions_for(store *results, bool least_energy, const spec *job, const device *gpu, const int64_t *dims,
+                             promotion found[2], size_t *count) {
+    *count = 0;
+    if (!results) return DONE;
+    bool is_withdrawn;
+    read_latest(results, least_energy, job, gpu, dims, found, count, &is_withdrawn);
+    if (is_withdrawn) read_latest(results, !least_energy, job, gpu, dims, found, count, &is_withdrawn);
     return sql_outcome(results);
 }
 

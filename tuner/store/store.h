@@ -51,6 +51,10 @@ outcome store_add_trial(store *results, int64_t conditions_id, const trial *ende
 outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(void *context, const trial *stored),
                          void *context);
 
+/* Visits each variant that has ever failed at run time on that shape, on any device of the architecture. */
+outcome store_each_failure(store *results, const spec *job, int arch, const char *shape_text,
+                           void (*visit)(void *context, const char *config_text, const char *code), void *context);
+
 typedef enum search_end { END_NONE, END_EXHAUSTED, END_CONVERGED, END_EVALUATIONS, END_BUDGET } search_end;
 
 typedef struct search_record {
@@ -83,8 +87,8 @@ outcome store_withdraw(store *results, int64_t conditions_id, const promotion *w
 outcome store_promotions(store *results, const spec *job, const device *gpu, const int64_t *dims, promotion found[2],
                          size_t *count);
 
-/* Each objective has its own line of winners, and store_promotions follows that for time. A shape that has only ever
- * been tuned for the other objective gives that one's winner. */
+/* Each objective has its own line of winners, and store_promotions follows that for time. A shape that has no
+ * winner for the objective gives the other one's. */
 outcome store_promotions_for(store *results, bool least_energy, const spec *job, const device *gpu, const int64_t *dims,
                              promotion found[2], size_t *count);
 

@@ -107,6 +107,20 @@ outcome store_each_trial(store *results, int64_t conditions_id, void (*visit)(vo
     return sql_outcome(results);
 }
 
+outcome store_each_failure(store *results, const spec *job, int arch, const char *shape_text,
+                           void (*visit)(void *context, const char *config_text, const char *code), void *context) {
+    if (!results) return DONE;
+    sqlite3_stmt *row = sql_query(
+        results,
+        "SELECT DISTINCT config, code FROM trials WHERE status NOT IN (?, ?) AND conditions IN (SELECT c.id"
+        " FROM conditions c JOIN devices d ON d.id = c.device"
+        " WHERE (spec, computes, checked_by, shape, arch) = (?, ?, ?, ?, ?))",
+        "ssssssi", verdict_names[VERDICT_OK], verdict_names[VERDICT_COMPILE_ERROR], job->name,
+        atrt_hash_print(job->computes).digits, atrt_hash_print(job->checked_by).digits, shape_text, (int64_t)arch);
+    while (sql_row(results, row)) visit(context, sql_text(row, 0), sql_text(row, 1));
+    return sql_outcome(results);
+}
+
 outcome store_find_search(store *results, int64_t conditions_id, const char *space_id, search_record *found) {
     *found = (search_record){END_NONE, 0, 0};
     sqlite3_stmt *row = sql_query(results,
