@@ -20,11 +20,21 @@ static bool is_same_file(const char *path, const char *other) {
                      (stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino));
 }
 
+/* Neither file need exist yet, though their folders must. */
+static bool is_same_place(const char *path, const char *other) {
+    atrt_arena arena = {0};
+    bool same =
+        is_same_file(path, other) || (strcmp(basename(path), basename(other)) == 0 &&
+                                      is_same_file(path_beside(&arena, path, "."), path_beside(&arena, other, ".")));
+    atrt_arena_free(&arena);
+    return same;
+}
+
 static outcome check_place(const settings *given, const char *path) {
     if (!path || strcmp(path, "-") == 0) return DONE;
-    if (is_same_file(path, given->spec) || is_same_file(path, given->db))
-        return complain(BAD_INPUT, "writing %s would overwrite the %s", path,
-                        is_same_file(path, given->db) ? "store" : "spec");
+    bool is_store = is_same_place(path, given->db);
+    if (is_store || is_same_file(path, given->spec))
+        return complain(BAD_INPUT, "writing %s would overwrite the %s", path, is_store ? "store" : "spec");
     struct stat file;
     bool exists = stat(path, &file) == 0;
     if (exists && S_ISDIR(file.st_mode)) return complain(FAILED, "cannot write %s: it is a folder", path);
@@ -38,16 +48,6 @@ static outcome check_place(const settings *given, const char *path) {
     return result;
 }
 
-/* Neither file need exist yet, though their folders must. */
-static bool is_same_place(const char *path, const char *other) {
-    atrt_arena arena = {0};
-    bool same =
-        is_same_file(path, other) || (strcmp(basename(path), basename(other)) == 0 &&
-                                      is_same_file(path_beside(&arena, path, "."), path_beside(&arena, other, ".")));
-    atrt_arena_free(&arena);
-    return same;
-}
-
 outcome output_check(const settings *given, const char *path) {
     TRY(check_place(given, path));
     if (!path || !given->shared) return DONE;
@@ -57,6 +57,16 @@ outcome output_check(const settings *given, const char *path) {
     if (is_same_place(path, given->shared))
         return complain(BAD_INPUT, "writing %s would overwrite the %s", given->shared, is_header ? "header" : "JSON");
     return is_header ? shared_library_check() : DONE;
+}
+
+outcome output_check_header(const settings *given, const char *path) {
+    TRY(output_check(given, path));
+    TRY(output_check(given, given->json));
+    struct stat file;
+    bool is_device = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
+    if (!given->json || is_device || !is_same_place(path, given->json)) return DONE;
+    return complain(BAD_INPUT, "the header and the JSON would both go to %s; name another --out or --json",
+                    strcmp(path, "-") == 0 ? "standard output" : path);
 }
 
 static char *read_regular(const char *path, size_t *size) {

@@ -8,6 +8,9 @@
  * With --shared, checking the header also checks the library's place and the tools that build it. */
 outcome output_check(const settings *given, const char *path);
 
+/* The same for a header and for the JSON beside it, which must be two files. */
+outcome output_check_header(const settings *given, const char *path);
+
 /* Replaces the file atomically, and only when it changes. "-" is standard output. `changed` may be NULL. */
 outcome output_write(const char *path, const text *contents, bool *changed);
 

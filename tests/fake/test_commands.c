@@ -91,6 +91,17 @@ static void a_missing_gpu_or_compiler_is_exit_status_3(void **state) {
                     "NVRTC");
 }
 
+static void no_output_overwrites_another_or_a_new_store(void **state) {
+    (void)state;
+    write_twice(FOUR_BLOCKS);
+    assert_contains(assert_status(on_fake("", "autotune --spec twice.yaml --json ./twice_tuned.h"), 2).err,
+                    "would both go to twice_tuned.h");
+    assert_contains(assert_status(tune("", "--out -"), 2).err, "would both go to standard output");
+    assert_contains(assert_status(tune("", "--out ./autotune.db"), 2).err, "would overwrite the store");
+    assert_false(file_exists("autotune.db") || file_exists("twice_tuned.h"));
+    assert_status(on_fake("", "autotune --spec twice.yaml --out /dev/null --json /dev/null"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_family_is_tuned_beside_its_baseline_and_serves_every_shape),
@@ -98,6 +109,7 @@ int main(void) {
         TEST(bench_times_the_stored_winners_again_and_changes_nothing),
         TEST(devices_lists_each_gpu_with_its_limits_and_measured_ceilings),
         TEST(a_missing_gpu_or_compiler_is_exit_status_3),
+        TEST(no_output_overwrites_another_or_a_new_store),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

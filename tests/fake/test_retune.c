@@ -163,6 +163,16 @@ static void a_throttled_gpu_leaves_no_timing_until_it_is_recalibrated(void **sta
     assert_contains(assert_status(on_fake(SMALL USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4).out, "SLOWER");
 }
 
+static void a_first_night_is_held_against_the_roof_of_the_tuning(void **state) {
+    (void)state;
+    write_twice(TWO_BLOCKS "operations: n\n");
+    tuned(SMALL USUAL, "");
+    assert_contains(night(USUAL THROTTLED, 3).err, "busy or throttled");
+    assert_stored("SELECT count(*) FROM trials", "2");
+    assert_status(on_fake(SMALL USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4);
+    assert_contains(night(USUAL THROTTLED, 0).out, "steady");
+}
+
 static void throttling_that_starts_during_a_search_voids_its_timings_and_its_winner(void **state) {
     (void)state;
     const char *header = first_night(USUAL);
@@ -275,6 +285,7 @@ int main(void) {
         TEST(a_changed_template_is_named_judged_and_rebuilt),
         TEST(a_new_power_mode_is_named_and_is_no_regression),
         TEST(a_throttled_gpu_leaves_no_timing_until_it_is_recalibrated),
+        TEST(a_first_night_is_held_against_the_roof_of_the_tuning),
         TEST(throttling_that_starts_during_a_search_voids_its_timings_and_its_winner),
         TEST(a_spent_budget_still_checks_and_the_next_night_carries_on),
         TEST(the_budget_goes_where_earlier_nights_make_a_gain_likeliest),

@@ -33,10 +33,7 @@ static const char *header_path(session *run) {
     return run->given->out ? run->given->out : arena_print(&run->job->arena, "%s_tuned.h", run->job->name);
 }
 
-static outcome check_outputs(session *run) {
-    TRY(output_check(run->given, header_path(run)));
-    return output_check(run->given, run->given->json);
-}
+static outcome check_outputs(session *run) { return output_check_header(run->given, header_path(run)); }
 
 /* Measures and stores the open GPU's ceilings, for the summary or for a report. A run that finds everything in the
  * store launches nothing for a report's sake. `roof` gets only what the summary shows. */

@@ -18,14 +18,18 @@ static const double most_slowdown = 1.1;
 static const char *const yardstick_names[YARDSTICKS] = {"copy", "multiply-add"};
 
 /* Microseconds for 10^9 bytes, and for 10^9 operations. */
+static void as_yardsticks(ceilings roof, double us[YARDSTICKS]) {
+    us[0] = 1e6 / roof.copy_gb_s;
+    us[1] = 1e6 / roof.fma_gflop_s;
+}
+
 static outcome read_yardsticks(night *tonight, double us[YARDSTICKS]) {
     size_t worst = 0;
     for (int reading = 0; reading < READINGS; reading++) {
         if (reading) usleep(REST_US);
         ceilings roof;
         TRY(ceilings_measure(&tonight->tuned.run->link, &roof));
-        us[0] = 1e6 / roof.copy_gb_s;
-        us[1] = 1e6 / roof.fma_gflop_s;
+        as_yardsticks(roof, us);
         for (size_t i = 0; i < YARDSTICKS; i++)
             if (tonight->usual_us[i] == 0) tonight->usual_us[i] = us[i];
         worst = us[1] / tonight->usual_us[1] > us[0] / tonight->usual_us[0];
@@ -48,6 +52,9 @@ outcome calm_begin(night *tonight) {
         TRY(store_yardstick_times(run->results, tonight->conditions_id, yardstick_names[i], &earlier));
         tonight->usual_us[i] = samples_median(&earlier);
     }
+    ceilings tuned_at = {0};
+    if (!run->given->recalibrate) TRY(store_ceilings_before_any_night(run->results, tonight->conditions_id, &tuned_at));
+    if (tuned_at.copy_gb_s > 0 && tuned_at.fma_gflop_s > 0) as_yardsticks(tuned_at, tonight->usual_us);
     double us[YARDSTICKS];
     TRY(read_yardsticks(tonight, us));
     for (size_t i = 0; i < YARDSTICKS; i++) {

@@ -37,6 +37,18 @@ outcome store_forget_yardsticks(store *results, int64_t conditions_id) {
     return sql_outcome(results);
 }
 
+outcome store_ceilings_before_any_night(store *results, int64_t conditions_id, ceilings *roof) {
+    sqlite3_stmt *row = sql_query(
+        results,
+        "SELECT copy_gb_s, fma_gflop_s FROM ceilings JOIN conditions n USING (device) WHERE n.id = ? AND NOT EXISTS"
+        " (SELECT 1 FROM conditions c JOIN trials ON conditions = c.id WHERE c.device = n.device AND c.shape = ''"
+        "  AND code = '" YARDSTICK_CODE "') ORDER BY at DESC, 1, 2 LIMIT 1",
+        "i", conditions_id);
+    *roof = (ceilings){0};
+    while (sql_row(results, row)) *roof = (ceilings){sqlite3_column_double(row, 0), sqlite3_column_double(row, 1)};
+    return sql_outcome(results);
+}
+
 outcome store_mark_trials(store *results, int64_t *mark) {
     *mark = sql_run(results, sql_query(results, "SELECT max(id) FROM trials", ""));
     return sql_outcome(results);

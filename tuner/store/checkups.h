@@ -2,6 +2,7 @@
 #ifndef STORE_CHECKUPS_H
 #define STORE_CHECKUPS_H
 
+#include "tuner/roofline.h"
 #include "tuner/statistics.h"
 #include "tuner/store/store.h"
 
@@ -16,6 +17,10 @@ outcome store_usual_times(store *results, int64_t conditions_id, samples *times)
 /* The latest readings of a yardstick on that device by that timer, for any spec. */
 outcome store_yardstick_times(store *results, int64_t conditions_id, const char *name, samples *times);
 outcome store_forget_yardsticks(store *results, int64_t conditions_id);
+
+/* For a device that has had no night yet: the latest ceilings that a tuning measured, with the same two kernels.
+ * Otherwise zeros. */
+outcome store_ceilings_before_any_night(store *results, int64_t conditions_id, ceilings *roof);
 
 /* Forgets the times and timeouts of the trials that came after a mark. Other failures stand. */
 outcome store_mark_trials(store *results, int64_t *mark);
