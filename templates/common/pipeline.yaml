@@ -8,12 +8,12 @@ host:
   constraints:
     - streams <= chunks
     - memory == copy or chunks == 1  # there are no copies to overlap
-  # PCIe carries about 25 bytes a nanosecond each way. An integrated GPU copies within its own memory, and does not
+  # The figures for the link and for a chunk are an H100's. An integrated GPU copies within its own memory, and does not
   # cache what it maps.
   cost: >-
-    memory == mapped ? kernel_ns * (rereads ? 8 : 1) + (integrated ? 0 : moved / 30)
-    : (kernel_ns + (integrated ? 2 * moved / bandwidth : moved / 25)) * (streams > 1 ? chunks + 2 : 2 * chunks) / (2 * chunks)
-    + 4000 * chunks + 2000 * streams
+    memory == mapped ? kernel_ns * (rereads ? 8 : 1) + (integrated ? 0 : moved / 60)
+    : (kernel_ns + (integrated ? 2 * moved / bandwidth : moved / 40)) * (streams > 1 ? chunks + 1 : 2 * chunks) / (2 * chunks)
+    + 20000 * chunks + 2000 * streams
 
 # Buffers in device memory: each stream takes one chunk.
 device:
