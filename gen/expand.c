@@ -48,14 +48,13 @@ static void define_option(text *out, atrt_arena *arena, const spec *job, const o
 /* SPEC_ARGS(IN, OUT, INOUT, SCALAR) applies one of its four macros to the type and name of each argument that the spec
  * adds, and HAS_BODY is 1 when the spec has a `body`. */
 static void define_spliced(text *out, atrt_arena *arena, const spec *job) {
-    static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
     for (const snippet *code = job->snippets; code < job->snippets + job->snippet_count; code++) {
         const char *name = arena_print(arena, "has_%s", code->file.path + strlen(SNIPPET_FOLDER));
         define_option(out, arena, job, &(option){name, code->is_given, false});
     }
     text_print(out, "#define SPEC_ARGS(spec_in, spec_out, spec_inout, spec_scalar)");
     for (const argument *arg = job->args + job->family_arg_count; arg < job->args + job->arg_count; arg++)
-        text_print(out, " spec_%s(%s, %s)", arg->size.expr ? roles[arg->role] : "scalar", types[arg->type].name,
+        text_print(out, " spec_%s(%s, %s)", arg->size.expr ? role_names[arg->role] : "scalar", types[arg->type].name,
                    arg->name);
     text_print(out, "\n");
 }

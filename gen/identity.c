@@ -36,8 +36,12 @@ static void describe_expr(text *out, const spec *job, const atrt_expr *expr) {
     }
 }
 
-static void describe_strategy(text *out, const spec *job, const strategy *owner) {
-    text_print(out, "\nsource %s\nflags %s", owner->source, owner->flags);
+/* What a spec computes must outlast changes to the templates that its source includes. */
+typedef enum reading { AS_COMPILED, AS_WRITTEN } reading;
+
+static void describe_strategy(text *out, const spec *job, const strategy *owner, reading how) {
+    text_print(out, "\nsource %s\nflags %s",
+               how == AS_WRITTEN ? atrt_hash_print(owner->own_lines).digits : owner->source, owner->flags);
     for (size_t i = 0; i < owner->knob_count; i++) text_print(out, "\nknob %s", owner->knobs[i].name);
     for (size_t i = 0; i < owner->derived_count; i++) {
         text_print(out, "\nderive %s ", owner->derived[i].name);
@@ -64,9 +68,9 @@ static void describe_strategy(text *out, const spec *job, const strategy *owner)
     for (size_t i = 0; i < job->arg_count; i++) describe_expr(out, job, owner->align[i].expr);
 }
 
-static void describe_reference(text *out, const spec *job) {
+static void describe_reference(text *out, const spec *job, reading how) {
     text_print(out, "\nreference %d ", (int)job->reference_kind);
-    if (job->reference.strategy) describe_strategy(out, job, job->reference.strategy);
+    if (job->reference.strategy) describe_strategy(out, job, job->reference.strategy, how);
     if (job->reference_kind == REFERENCE_CONFIG) config_print(out, job, &job->reference);
     for (const argument *arg = job->args; arg < job->args + job->arg_count; arg++) {
         if (arg->input.path) text_print(out, "\ninput %s %s", arg->name, atrt_hash_print(arg->input.contents).digits);
@@ -100,8 +104,8 @@ atrt_hash identity_of_function(const spec *job) {
         describe_expr(&out, job, job->split.halo.expr);
     }
     if (!job->family) {
-        describe_strategy(&out, job, job->strategies);
-        describe_reference(&out, job);
+        describe_strategy(&out, job, job->strategies, AS_WRITTEN);
+        describe_reference(&out, job, AS_WRITTEN);
         /* An own kernel's constraints on the dimensions are part of its contract. */
         for (const rule *next = job->strategies->rules; next < job->strategies->rules + job->strategies->rule_count;
              next++)
@@ -113,7 +117,7 @@ atrt_hash identity_of_function(const spec *job) {
 
 atrt_hash identity_of_checks(const spec *job) {
     text out = {0};
-    describe_reference(&out, job);
+    describe_reference(&out, job, AS_COMPILED);
     for (const argument *arg = job->args; arg < job->args + job->arg_count; arg++)
         text_print(&out, "\ndata %" PRIx64 " %d %.17g %.17g ", arg->value, arg->has_range, arg->low, arg->high);
     describe_expr(&out, job, job->sum_length.expr);
@@ -126,14 +130,14 @@ atrt_hash identity_of_checks(const spec *job) {
 
 atrt_hash identity_of_strategy(const spec *job, const strategy *owner) {
     text out = {0};
-    describe_strategy(&out, job, owner);
+    describe_strategy(&out, job, owner, AS_COMPILED);
     return finish(&out);
 }
 
 atrt_hash identity_of_space(const spec *job) {
     text out = {0};
     for (const strategy *owner = job->strategies; owner < job->strategies + job->strategy_count; owner++) {
-        describe_strategy(&out, job, owner);
+        describe_strategy(&out, job, owner, AS_COMPILED);
         for (const knob *tuned = owner->knobs; tuned < owner->knobs + owner->knob_count; tuned++)
             for (size_t i = 0; i < tuned->count; i++) {
                 text_print(&out, "\n%s=", tuned->name);

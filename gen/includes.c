@@ -125,6 +125,11 @@ static bool expand(atrt_arena *arena, const include_search *search, const includ
     int number = 1;
     for (const char *line = start; *line && fits; line = next_line(line), number++) {
         size_t length = strcspn(line, "\n");
+        length -= length && line[length - 1] == '\r';
+        if (search->own_lines && !source->is_template) {
+            atrt_hash_bytes(search->own_lines, line, length);
+            atrt_hash_bytes(search->own_lines, "\n", 1);
+        }
         bool was_in_comment = in_comment;
         in_comment = ends_in_comment(line, line + length, in_comment);
         if (!was_in_comment && expand_include(arena, search, source, line, depth, out, &fits)) {
@@ -132,7 +137,6 @@ static bool expand(atrt_arena *arena, const include_search *search, const includ
             if (in_comment) text_print(out, "/*\n");
             continue;
         }
-        length -= length && line[length - 1] == '\r';
         bool stands_alone = !was_in_comment && !in_comment && length && line[length - 1] != '\\';
         bool from_toolkit = stands_alone && directive(line, "include");
         if (from_toolkit) {

@@ -12,6 +12,7 @@ typedef struct include_search {
     size_t folder_count;
     const snippet *snippets;
     size_t snippet_count;
+    atrt_hash *own_lines; /* when not NULL, takes in every line that is not a template's */
 } include_search;
 
 /* The text of `name`, with each include that can be found put in its place and #line marks that keep diagnostics

@@ -11,6 +11,8 @@
 
 enum { OWN_ALIGNMENT = 16 };
 
+const char *const role_names[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
+
 static int64_t checked_size(reader *r, const argument *arg, const shape *tuned) {
     const char *fault = NULL;
     int64_t count = atrt_expr_value(arg->size.expr, bind_values(NULL, NULL, tuned->dims).slots, &fault);
@@ -83,12 +85,10 @@ static void divide_range(reader *r, const node *given, argument *arg) {
 
 /* `terms` is the family's `spec_args`, for an argument that a spec adds to it. */
 static void read_buffer(reader *r, const node *map, const node *terms, argument *arg) {
-    static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
     const node *size = field(map, "size"), *range = field(map, "range"), *file = field(map, "file"),
                *align = field(map, "align");
     if (!size) size = field(terms, "size");
-    if (terms && field(map, "size") && field(terms, "size") && !field(terms, "any_size") &&
-        strcmp(size->text, field(terms, "size")->text) != 0)
+    if (terms && field(map, "size") && field(terms, "size") && strcmp(size->text, field(terms, "size")->text) != 0)
         refuse(&r->load, size->at, "every buffer of a %s spec has the size %s", r->job->family,
                field(terms, "size")->text);
     if (!size)
@@ -100,9 +100,10 @@ static void read_buffer(reader *r, const node *map, const node *terms, argument 
     if (strchr(arg->size.text, '^'))
         refuse(&r->load, size->at, "in a size: '^' is exclusive or, not a power\nwrite 2**20 for a power of two");
     for (size_t i = 0; i < r->job->shape_count; i++) checked_size(r, arg, &r->job->shapes[i]);
-    if (field(map, "role")) arg->role = (role)as_choice(&r->load, field(map, "role"), "role", roles, COUNT(roles));
+    if (field(map, "role"))
+        arg->role = (role)as_choice(&r->load, field(map, "role"), "role", role_names, COUNT(role_names));
     if (read_switch(r, map, "also_read")) arg->role = ROLE_INOUT;
-    if (terms && arg->role != ROLE_IN && !field(terms, "outputs"))
+    if (terms && arg->role != ROLE_IN && !read_switch(r, terms, "outputs"))
         refuse(&r->load, field(map, "role")->at, "the arguments that a %s spec adds are inputs", r->job->family);
     if (terms && file && arg->role == ROLE_OUT)
         refuse(&r->load, file->at, "a family has its own reference, so an output takes no 'file'");
@@ -179,7 +180,7 @@ static void bind_widths(reader *r, position at) {
 void read_args(reader *r) {
     spec *job = r->job;
     const node *terms = field(r->definition, "spec_args"), *args = field(r->root, "args");
-    if (terms) ALLOW_KEYS(&r->load, terms, "'spec_args'", "size", "any_size", "outputs", "reserved", "default");
+    if (terms) ALLOW_KEYS(&r->load, terms, "'spec_args'", "size", "outputs", "reserved", "default");
     if (!args) args = field(terms, "default");
     if (job->family) read_arg_map(r, field(r->definition, "args"), NULL);
     job->family_arg_count = job->arg_count;

@@ -27,7 +27,7 @@ static int64_t read_real_option(reader *r, const char *name, const node *given) 
 static int64_t read_given(reader *r, const char *name, const node *form, const node *given) {
     const node *choices = form->kind == NODE_MAP ? field(form, "values") : form;
     if (choices) return read_listed(r, name, as_list(&r->load, choices), given);
-    if (field(form, "real")) return read_real_option(r, name, given);
+    if (read_switch(r, form, "real")) return read_real_option(r, name, given);
     int64_t value = read_constant(r, given, name);
     int64_t least = read_constant(r, required_field(&r->load, form, "min", "the option"), "'min'");
     int64_t most = read_constant(r, required_field(&r->load, form, "max", "the option"), "'max'");
@@ -42,9 +42,9 @@ static void add_option(reader *r, const node *key, const node *form, const node 
     spec *job = r->job;
     const char *name = as_name(&r->load, key, "the option");
     if (job->option_count == MAX_OPTIONS) refuse(&r->load, key->at, "there are more than %d options", MAX_OPTIONS);
-    int64_t usual = !fallback             ? 0
-                    : field(form, "real") ? read_real_option(r, name, fallback)
-                                          : read_value(r, fallback, name);
+    int64_t usual = !fallback                      ? 0
+                    : read_switch(r, form, "real") ? read_real_option(r, name, fallback)
+                                                   : read_value(r, fallback, name);
     int64_t value = given ? read_given(r, name, form, given) : usual;
     const node *floor_option = field(form, "above");
     if (given && floor_option && read_real(r, given, name) <= read_real(r, floor_option, "'above'"))

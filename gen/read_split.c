@@ -71,7 +71,7 @@ static void read_family_terms(reader *r, const node *terms) {
         split->part = read_type(r, required_field(&r->load, total, "part", "'total'"));
         split->merge = as_line(&r->load, required_field(&r->load, total, "entry", "'total'"), "'entry'");
     }
-    r->rereads = field(terms, "rereads") && read_constant(r, field(terms, "rereads"), "'rereads'");
+    r->rereads = read_switch(r, terms, "rereads");
 }
 
 static bool depends_on_split(const spec *job, const argument *arg) {

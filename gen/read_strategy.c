@@ -36,7 +36,9 @@ static void read_source(reader *r, const node *definition, const node *source, s
                              arena_array(r->load.arena, flags->count, sizeof(char *)),
                              0,
                              r->job->snippets,
-                             r->job->snippet_count};
+                             r->job->snippet_count,
+                             &owner->own_lines};
+    owner->own_lines = atrt_hash_start();
     owner->flags = "";
     for (size_t i = 0; i < flags->count; i++) {
         const char *flag = as_line(&r->load, flags->items[i], "a flag");

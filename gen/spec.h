@@ -50,6 +50,7 @@ typedef struct formula {
 } formula;
 
 typedef enum role { ROLE_IN, ROLE_OUT, ROLE_INOUT } role;
+extern const char *const role_names[ROLE_INOUT + 1];
 
 typedef struct data_file {
     const char *path; /* NULL when there is none */
@@ -126,8 +127,9 @@ typedef struct snippet {
 typedef struct strategy {
     const char *name; /* NULL for an own kernel */
     position at;
-    const char *source; /* with includes inlined, and without the knobs */
-    const char *flags;  /* each ends with a newline */
+    const char *source;  /* with includes inlined, and without the knobs */
+    atrt_hash own_lines; /* of the user's files alone, so that no release changes it */
+    const char *flags;   /* each ends with a newline */
     knob knobs[MAX_KNOBS];
     named_formula *derived, scratch[ATRT_MAX_SCRATCH];
     rule *rules;

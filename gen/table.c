@@ -26,7 +26,6 @@ static void write_split(text *out, atrt_arena *arena, const spec *job, const cha
 }
 
 static void write_signature(text *out, const spec *job) {
-    static const char *const roles[] = {[ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
     atrt_arena arena = {0};
     const char *names[ATRT_SLOT_COUNT] = {0};
     slot_names(&arena, job, NULL, names);
@@ -35,7 +34,7 @@ static void write_signature(text *out, const spec *job) {
     for (const argument *arg = job->args; arg < job->args + job->arg_count; arg++) {
         text_print(out, "%s %s;%d", arg->size.expr ? "buffer" : "scalar", arg->name, types[arg->type].bytes);
         if (arg->size.expr) {
-            text_print(out, ";%s;", roles[arg->role]);
+            text_print(out, ";%s;", role_names[arg->role]);
             write_formula(out, &arena, &arg->size, names, "");
         }
         text_print(out, "\n");
