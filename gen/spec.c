@@ -115,6 +115,7 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
     for (size_t i = 0; i < job->snippet_count; i++)
         if (job->snippets[i].is_given) job->reference_at = job->snippets[i].at;
     if (!job->initial.strategy && job->reference_kind == REFERENCE_CONFIG) job->initial = job->reference;
+    if (job->reference_kind == REFERENCE_CONFIG) keep_whole(r, &job->reference);
     job->operations = read_formula(r, field(definition, "operations"), "'operations'", USES_DIMS);
     job->bytes = read_formula(r, field(definition, "bytes"), "'bytes'", USES_DIMS);
     if (baseline && baseline->kind == NODE_MAP) {

@@ -71,6 +71,12 @@ static void batches_in_device_memory_tune_streams_without_copies(void **state) {
     assert_int_equal(count_lines("calls", "^cuMemcpyAsync"), 0);
 }
 
+static void a_reference_by_config_runs_whole_whatever_the_knobs_list(void **state) {
+    (void)state;
+    write_twice(ON_HOST "tune: {BLOCK: [64], memory: [mapped]}\nreference: {config: {}}\n");
+    assert_json(tuned("", ""), "$.statuses.ok", "1");
+}
+
 static const char *from_trace(const char *columns, const char *condition) {
     return query_store("autotune.db",
                        format("SELECT %s FROM (SELECT value AS e FROM json_each('%s', '$.traceEvents')) WHERE %s",
@@ -105,6 +111,7 @@ int main(void) {
         TEST(a_kernel_that_is_wrong_in_chunks_cannot_win_by_taking_one),
         TEST(a_kernel_that_strays_is_found_although_it_works_on_copies),
         TEST(constraints_that_the_chunks_break_ask_for_a_multiple),
+        TEST(a_reference_by_config_runs_whole_whatever_the_knobs_list),
         TEST(a_trace_has_each_copy_and_kernel_on_its_stream),
         TEST(batches_in_device_memory_tune_streams_without_copies),
     };
