@@ -57,6 +57,7 @@ static void print_help(const command *chosen) {
     if (chosen != &tune_command) return;
     printf("\nOther commands, each with its own --help:\n");
     for (size_t i = 0; i < COUNT(commands); i++) printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    printf("\n`autotune --version` prints the version.\n");
     printf("\nExit status: 0 done, 1 no correct variant or an I/O failure, 2 bad usage or spec,\n3 a device or library "
            "is missing, 4 retune found a winner slower or wrong.\n");
 }

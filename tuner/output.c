@@ -124,7 +124,7 @@ static void render_header(text *out, const spec *job, const selection *chosen) {
 static outcome write_and_say(const char *path, const text *contents) {
     bool changed;
     TRY(output_write(path, contents, &changed));
-    say(changed ? "Wrote %s." : "%s is up to date.", path);
+    if (strcmp(path, "-") != 0) say(changed ? "Wrote %s." : "%s is up to date.", path);
     return DONE;
 }
 

@@ -98,7 +98,7 @@ const command init_command = {
     .operand = "[KERNEL.cu]",
     .required = "",
     .options = " kernel out force templates ",
-    .examples = "  autotune init blur.cu                     writes blur.yaml\n"
+    .examples = "  autotune init blur.cu                     # writes blur.yaml\n"
                 "  autotune init blur.cu --kernel blur_rows --out -\n"
                 "  autotune init --kernel matmul\n",
     .run = run_init,
@@ -110,7 +110,7 @@ const command import_command = {
     .operand = "PROBLEM.json",
     .required = "",
     .options = " out force ",
-    .examples = "  autotune import convolution.json          writes convolution.yaml\n"
+    .examples = "  autotune import convolution.json          # writes convolution.yaml\n"
                 "  autotune import convolution.json --out -\n",
     .run = run_import,
 };
