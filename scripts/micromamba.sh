@@ -1,5 +1,6 @@
 #!/bin/sh
-# Runs micromamba, first fetching it from conda-forge into DEPS (default: build/deps) if the system has none.
+# Runs micromamba, first fetching its makers' release into DEPS (default: build/deps) if the system has none.
+# MICROMAMBA_URL names another place for that archive, such as a mirror of conda-forge, which has the same bytes.
 # A minimal Debian has neither curl, wget nor bzip2. Its apt can download without root, and the perl that git brings
 # can unpack.
 set -eu
@@ -41,13 +42,15 @@ if [ ! -x "$deps/bin/micromamba" ]; then
     aarch64) platform=linux-aarch64 sha256=e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f ;;
     *) fail "Fetching works on x86_64 and aarch64, and this is $(uname -m)." ;;
     esac
-    url=https://conda.anaconda.org/conda-forge/$platform/micromamba-2.9.0-0.tar.bz2
-    echo "Fetching micromamba from conda-forge into $deps/bin" >&2
+    release=2.9.0-0
+    url=${MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/$release/micromamba-$platform.tar.bz2}
+    echo "Fetching micromamba from $url into $deps/bin" >&2
     mkdir -p "$deps/bin"
     work=$(mktemp -d "$deps/download.XXXXXX")
     trap 'rm -rf "$work"' EXIT
     download "$url" "$work/archive" >&2 ||
-        fail "Cannot download micromamba. That takes a network, and the system's certificates (ca-certificates)."
+        fail "Cannot download micromamba. That takes a network, and the system's certificates (ca-certificates).
+Put micromamba on the PATH, or set MICROMAMBA_URL to conda-forge's $platform/micromamba-$release.tar.bz2."
     [ "$(sha256sum <"$work/archive")" = "$sha256  -" ] || fail "The download of micromamba has the wrong checksum."
     decompress <"$work/archive" | tar -x -C "$work" bin/micromamba
     mv "$work/bin/micromamba" "$deps/bin/"

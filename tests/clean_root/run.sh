@@ -3,7 +3,7 @@
 # Tries the last commit as a stranger would: in a fresh Debian that has only a compiler, make and git, and without root.
 # The patterns narrow `make test`. Run it as root, with debootstrap installed. MIRROR names a Debian mirror, and BASE
 # a folder in which to keep the fresh Debian between runs. Of this machine, it gets only what reaching the network
-# takes: the resolver, the proxies and the certificates.
+# takes: the resolver, the proxies, the certificates and MICROMAMBA_URL.
 set -eu
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 if [ "$(id -u)" -ne 0 ] || ! command -v debootstrap >/dev/null; then
@@ -31,7 +31,8 @@ inside() {
     shift
     unshare --fork --pid --kill-child --mount-proc="$root/proc" chroot --userspec="$user:$user" "$root" \
         env -i HOME="/home/$user" PATH=/usr/sbin:/usr/bin ${https_proxy:+https_proxy="$https_proxy"} \
-        ${http_proxy:+http_proxy="$http_proxy"} ${no_proxy:+no_proxy="$no_proxy"} "$@"
+        ${http_proxy:+http_proxy="$http_proxy"} ${no_proxy:+no_proxy="$no_proxy"} \
+        ${MICROMAMBA_URL:+MICROMAMBA_URL="$MICROMAMBA_URL"} "$@"
 }
 
 status=0
