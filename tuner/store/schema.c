@@ -93,7 +93,7 @@ static void prefer_write_ahead_log(store *results) {
 }
 
 static outcome check_pages(store *results) {
-    if (sql_run(results, sql_query(results, "SELECT quick_check != 'ok' FROM pragma_quick_check(1)", "")))
+    if (sql_run(results, sql_query(results, "SELECT quick_check != 'ok' FROM pragma_quick_check LIMIT 1", "")))
         return complain(FAILED, "the store %s is damaged", results->path);
     return sql_outcome(results);
 }
