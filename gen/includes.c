@@ -6,13 +6,14 @@
 
 #include "runtime/hash.h"
 
-enum { LARGEST_SOURCE = 16 << 20, MAX_NESTING = 64 };
+enum { LARGEST_SOURCE = 16 << 20, MAX_NESTING = 64, MOST_INCLUSIONS = 10000 };
 
 typedef struct included {
     const source_file *file;
     const char *name; /* as #line shows it: relative to the spec or to templates/, and so the same on every machine */
     bool is_template;
     const struct included *parent;
+    size_t *inclusions; /* so far, in the whole source */
 } included;
 
 /* NVRTC has no C library. What kernels take from these headers is in common/standard.cuh. */
@@ -35,7 +36,7 @@ static bool find_include(atrt_arena *arena, const include_search *search, const 
     const included *parent = found->parent;
     for (size_t i = 0; i < search->snippet_count; i++) {
         if (strcmp(search->snippets[i].file.path, name) != 0) continue;
-        *found = (included){&search->snippets[i].file, name, true, parent};
+        *found = (included){&search->snippets[i].file, name, true, parent, parent->inclusions};
         return true;
     }
     if (quoted && open_in(arena, search, path_beside(arena, parent->name, name), parent->is_template, found))
@@ -103,7 +104,7 @@ static bool expand_include(atrt_arena *arena, const include_search *search, cons
                            int depth, text *out, bool *fits) {
     const char *rest = directive(line, "include");
     if (!rest || (*rest != '"' && *rest != '<')) return false;
-    included found = {.parent = parent};
+    included found = {.parent = parent, .inclusions = parent->inclusions};
     if (!find_include(arena, search, arena_copy(arena, rest + 1, strcspn(rest + 1, "\">\n")), *rest == '"', &found))
         return false;
     if (!is_open(&found)) *fits = expand(arena, search, &found, depth + 1, out);
@@ -112,7 +113,7 @@ static bool expand_include(atrt_arena *arena, const include_search *search, cons
 
 static bool expand(atrt_arena *arena, const include_search *search, const included *source, int depth, text *out) {
     const char *start = source->file->text + (strncmp(source->file->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    bool once = false, in_comment = false, fits = depth <= MAX_NESTING;
+    bool once = false, in_comment = false, fits = depth <= MAX_NESTING && ++*source->inclusions <= MOST_INCLUSIONS;
     for (const char *line = start; *line; line = next_line(line)) once |= is_pragma_once(line);
     if (once) {
         /* An earlier include may sit in a branch that the preprocessor skips, so only it can tell. */
@@ -154,7 +155,7 @@ static bool expand(atrt_arena *arena, const include_search *search, const includ
 }
 
 const char *inline_includes(loader *load, const include_search *search, const char *name, position at) {
-    included source = {0};
+    included source = {.inclusions = &(size_t){0}};
     errno = ENOENT;
     if (!open_in(load->arena, search, name, !search->spec_path, &source))
         refuse(load, at, "cannot read %s: %s",
@@ -164,6 +165,7 @@ const char *inline_includes(loader *load, const include_search *search, const ch
     bool fits = expand(load->arena, search, &source, 0, &out);
     const char *expanded = text_keep(&out, load->arena);
     if (!fits)
-        refuse(load, at, "with its includes, %s exceeds %d MiB or %d levels", name, LARGEST_SOURCE >> 20, MAX_NESTING);
+        refuse(load, at, "with its includes, %s exceeds %d MiB, %d levels or %d inclusions", name, LARGEST_SOURCE >> 20,
+               MAX_NESTING, MOST_INCLUSIONS);
     return expanded;
 }

@@ -75,6 +75,8 @@ static void files_beyond_the_limits(void **state) {
         write_file(format("%d.cuh", i), format("#include \"%d.cuh\"\n#include \"%d.cuh\"\n", i + 1, i + 1));
     write_file("40.cuh", format("// %04000d\n", 0));
     assert_refused_cheaply("exceeds 16 MiB");
+    write_file("40.cuh", "");
+    assert_refused_cheaply("10000 inclusions");
 }
 
 int main(void) {
