@@ -42,6 +42,18 @@ The toolkit to use.
 .B XDG_CACHE_HOME
 Compiled kernels are cached in autotune/cubins under it, or under ~/.cache.
 .TP
+.B CC
+The C compiler for \-\-shared.
+.TP
+.B AUTOTUNE_LOCK_DIR
+Where retune keeps its lock for each GPU; /tmp by default.
+.TP
+.B ATRT_SYSTEM_ROOT
+Where a container mounts the host's /sys, /proc, /etc and /var.
+.TP
+.B ATRT_FORCE_PTX
+Makes libatrt recompile a header's kernels through PTX.
+.TP
 .B NO_COLOR
 Turns colour off.
 .SH SEE ALSO

@@ -101,13 +101,14 @@ static outcome open_worker(gpu_link *link, timer_kind timer, reply *answer) {
 static outcome submit_harness(gpu_link *link, atrt_arena *arena) {
     static const char name[] = "common/harness.cu";
     static const source_file file = {name, NULL, 0};
+    static const position start = {&file, 1, 1};
     diagnostic error;
     loader load = {.arena = arena, .error = &error};
+    const include_search search = {.templates = link->templates};
+    atrt_source source = {arena_print(arena, "sm_%d", link->found.gpu.arch), NULL, "", ""};
     if (setjmp(load.escape)) return complain_at(&error);
-    const char *source =
-        inline_includes(&load, &(include_search){.templates = link->templates}, name, (position){&file, 1, 1});
-    link->harness = pool_submit(
-        link->compilers, &(atrt_source){arena_print(arena, "sm_%d", link->found.gpu.arch), source, "", ""}, true);
+    source.text = inline_includes(&load, &search, name, start);
+    link->harness = pool_submit(link->compilers, &source, true);
     return DONE;
 }
 
