@@ -21,8 +21,6 @@ outcome ceilings_try(gpu_link *link, ceilings *roof) { return ask_ceilings(link,
 
 bool is_held_against_copy(const spec *job) { return job->family && !job->baseline && !job->split.on_host; }
 
-bool states_workload(const spec *job) { return job->family || job->operations.expr || job->bytes.expr; }
-
 workload workload_of(const spec *job, const int64_t *dims) {
     bindings known = bind_values(NULL, NULL, dims);
     int64_t touched = 0;

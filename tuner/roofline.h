@@ -22,9 +22,6 @@ typedef struct workload {
     double operations, bytes;
 } workload;
 
-/* False where the bytes are only that guess, and there are no operations. */
-bool states_workload(const spec *job);
-
 workload workload_of(const spec *job, const int64_t *dims);
 
 double roofline_us(const ceilings *roof, workload work);

@@ -22,12 +22,12 @@ static void a_run_stores_the_work_and_the_ceilings_and_a_rerun_adds_only_changes
     assert_stored("SELECT operations FROM workloads WHERE shape = 'n=1000' ORDER BY at DESC LIMIT 1", "3000.0");
 }
 
-static void a_spec_that_states_no_work_has_its_buffers_counted_and_no_ceilings_measured(void **state) {
+static void a_spec_that_states_no_work_has_its_buffers_counted_and_the_ceilings_measured(void **state) {
     (void)state;
     write_twice(ONE_BLOCK);
     tuned(SMALL_ORIN, "");
     assert_stored(WORKLOADS, "n=1000:-:8000.0");
-    assert_stored("SELECT count(*) FROM ceilings", "0");
+    assert_stored("SELECT count(*) FROM ceilings", "1");
 }
 
 static void shards_store_them_too_and_a_merge_keeps_each_with_its_device(void **state) {
@@ -46,7 +46,7 @@ static void shards_store_them_too_and_a_merge_keeps_each_with_its_device(void **
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_run_stores_the_work_and_the_ceilings_and_a_rerun_adds_only_changes),
-        TEST(a_spec_that_states_no_work_has_its_buffers_counted_and_no_ceilings_measured),
+        TEST(a_spec_that_states_no_work_has_its_buffers_counted_and_the_ceilings_measured),
         TEST(shards_store_them_too_and_a_merge_keeps_each_with_its_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,14 +35,14 @@ static const char *header_path(session *run) {
 
 static outcome check_outputs(session *run) { return output_check_header(run->given, header_path(run)); }
 
-/* Measures and stores the open GPU's ceilings, for the summary or for a report. A run that finds everything in the
- * store launches nothing for a report's sake. `roof` gets only what the summary shows. */
+/* Measures and stores the open GPU's ceilings, for the summary, a report or a first night. A run that finds everything
+ * in the store launches nothing for a report's sake. `roof` gets only what the summary shows. */
 static outcome keep_ceilings(session *run, ceilings *roof) {
     const device *gpu = &run->link.found.gpu;
     bool lacks, is_shown = is_held_against_copy(run->job);
     ceilings measured = {0};
     TRY(store_lacks_ceilings(run->results, gpu, &lacks));
-    if (is_shown || (states_workload(run->job) && (lacks || run->evaluated))) TRY(ceilings_try(&run->link, &measured));
+    if (is_shown || lacks || run->evaluated) TRY(ceilings_try(&run->link, &measured));
     if (is_shown) *roof = measured;
     return measured.copy_gb_s > 0 ? store_add_ceilings(run->results, gpu, &measured) : DONE;
 }
@@ -98,7 +98,7 @@ static outcome tune_and_keep_rooflines(session *run, const crew *gpus) {
     TRY(crew_tune(gpus, run));
     TRY(store_open(&run->results, run->given->db, false));
     TRY(store_add_workloads(run->results, run->job));
-    for (size_t i = 0; i < gpus->count && states_workload(run->job); i++) {
+    for (size_t i = 0; i < gpus->count; i++) {
         bool lacks;
         TRY(store_lacks_ceilings(run->results, &gpus->members[i].gpu, &lacks));
         if (!lacks) continue;
@@ -121,7 +121,7 @@ static outcome tune_with_crew(session *run, const crew *gpus) {
     TRY(tune_and_keep_rooflines(run, gpus));
     TRY(crew_check_winners(gpus, run));
     TRY(find_member(run, &gpus->members[0]));
-    if (states_workload(run->job)) TRY(session_open_gpu(run));
+    TRY(session_open_gpu(run));
     return publish(run, &set, &tuned);
 }
 
