@@ -12,6 +12,12 @@ cd "$build/bench/families_1d"
 export XDG_CACHE_HOME=$PWD/cache
 "$build/autotune" devices --device 0
 
+if command -v nvcc >/dev/null; then
+    toolkit=$(dirname "$(command -v nvcc)")/..
+    cupti=$toolkit/extras/CUPTI
+    nvcc -O2 -std=c++17 -arch=native -I"$cupti/include" -c "$sources/peers.cu" &
+fi
+
 for name in vector_add black_scholes dot sum scan histogram histogram_u16; do
     echo "== Tuning $name from an empty cache on $(nproc) cores"
     "$build/autotune" --spec "$root/specs/$name.yaml" --json "$name.json" 2>"$name.log" || { cat "$name.log"; exit 1; }
@@ -20,11 +26,9 @@ done
 
 if command -v nvcc >/dev/null; then
     echo "== Beside CUB and cuBLAS"
-    toolkit=$(dirname "$(command -v nvcc)")/..
-    cupti=$toolkit/extras/CUPTI
     "${CC:-cc}" -O2 -I. -I"$root/runtime" -c "$sources/ours.c"
-    nvcc -O2 -std=c++17 -arch=native -I"$cupti/include" "$sources/peers.cu" ours.o "$build/libatrt.a" \
-        -L"$cupti/lib64" -lcublas -lcupti -ldl -o peers
+    wait $!
+    nvcc -arch=native peers.o ours.o "$build/libatrt.a" -L"$cupti/lib64" -lcublas -lcupti -ldl -o peers
     LD_LIBRARY_PATH=$toolkit/lib64:$cupti/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ./peers
 else
     echo "skipped CUB and cuBLAS: nvcc is missing"
