@@ -65,7 +65,9 @@ static search_end why_end(const searcher *s) {
     const contest *held = s->held;
     if (held->known == held->count) return held->built->is_sample ? END_CONVERGED : END_EXHAUSTED;
     if (allowance(s) == 0) return has_budget(held->run->given) ? END_EVALUATIONS : END_CONVERGED;
-    return held->deadline > 0 && now() > held->deadline && held->best != NO_POINT ? END_BUDGET : END_NONE;
+    /* However short the time, a measured header must be no worse than an estimated one. */
+    bool has_enough = held->best != NO_POINT && !search_awaits_favourite(s->state);
+    return held->deadline > 0 && now() > held->deadline && has_enough ? END_BUDGET : END_NONE;
 }
 
 static size_t unfinished_compilations(const searcher *s) {

@@ -114,7 +114,8 @@ double tuning_set_deadline(const tuning *t, contest *held, double part) {
     const session *run = t->run;
     if (run->given->budget_s == 0) return 0;
     double share = part * (run->started + run->given->budget_s - now());
-    held->deadline = now() + share - (t->final_s > 0 ? t->final_s : fmin(0.15 * share, 2));
+    /* The last final is only a guess at this one, and a large shape's must not leave the next with no search. */
+    held->deadline = now() + share - (t->final_s > 0 ? fmin(t->final_s, share / 2) : fmin(0.15 * share, 2));
     return fmax(0, share);
 }
 

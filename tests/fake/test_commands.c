@@ -32,6 +32,19 @@ static void a_family_is_tuned_beside_its_baseline_and_serves_every_shape(void **
     assert_contains(succeeds("", "./product 0 5 5"), "empty");
 }
 
+static void the_shortest_budget_still_tries_what_the_estimate_favours(void **state) {
+    (void)state;
+    write_file("deep.yaml", "kernel: matmul\n"
+                            "strategies: [tiled, split_k]\n"
+                            "tune: {BM: [64], BN: [64], TM: [8], TN: [8], SLICES: [1], BK: [16], STAGES: [3],\n"
+                            "       TRANSPOSE: [1], ORDER: [0], VEC: [4], SPLITS: [16]}\n"
+                            "shapes: [{M: 8, N: 8, K: 4096}]\n");
+    const char *json = succeeds("kernel matmul_partial: us=3; kernel matmul_sum: us=1",
+                                "autotune --spec deep.yaml --budget 1ms --json -");
+    assert_json(json, "$.evaluated", "2");
+    assert_json(json, "$.shapes[0].config.strategy", "split_k");
+}
+
 static void a_baseline_that_is_absent_wrong_or_crashing_costs_only_its_figure(void **state) {
     (void)state;
     static const char *const runs[][2] = {{"", "env FAKE_ABSENT=libcublasLt fake-gpu"},
@@ -105,6 +118,7 @@ static void no_output_overwrites_another_or_a_new_store(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_family_is_tuned_beside_its_baseline_and_serves_every_shape),
+        TEST(the_shortest_budget_still_tries_what_the_estimate_favours),
         TEST(a_baseline_that_is_absent_wrong_or_crashing_costs_only_its_figure),
         TEST(bench_times_the_stored_winners_again_and_changes_nothing),
         TEST(devices_lists_each_gpu_with_its_limits_and_measured_ceilings),

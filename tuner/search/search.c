@@ -54,8 +54,11 @@ void search_strategy_list(text *out) {
 
 search *search_create(const char *strategy, const search_space *shape, uint64_t seed) {
     search *state = allocate(1, sizeof *state);
-    *state =
-        (search){.strategy = strategy_named(strategy), .shape = *shape, .random = scramble(seed), .best = NO_POINT};
+    *state = (search){.strategy = strategy_named(strategy),
+                      .shape = *shape,
+                      .random = scramble(seed),
+                      .favourite = NO_POINT,
+                      .best = NO_POINT};
     return state;
 }
 
@@ -98,6 +101,12 @@ void search_add(search *state, const uint16_t *levels, double cost, uint64_t bui
     state->levels = grow(state->levels, point, (width ? width : 1) * sizeof *levels);
     memcpy(&state->levels[point * width], levels, width * sizeof *levels);
     *APPEND(state->points, state->count) = (search_point){.cost = cost, .build = slot->first_plus_one - 1};
+    if (cost > 0 && (state->favourite == NO_POINT || cost < state->points[state->favourite].cost))
+        state->favourite = point;
+}
+
+bool search_awaits_favourite(const search *state) {
+    return state->favourite != NO_POINT && state->points[state->favourite].progress == POINT_PENDING;
 }
 
 void search_add_hint(search *state, search_hint hint) { *APPEND(state->hints, state->hint_count) = hint; }

@@ -7,7 +7,7 @@ args:
   p: {type: f32, size: n, range: [0.5, 1], role: inout}
   r: {type: f32, size: n, role: inout}
   x: {type: f32, size: n, role: inout}
-  residual: {type: f32, size: 1, role: out}
+  residual: {type: f32, size: 1, role: out, align: 4}
 tune:
   THREADS: [1024, 512, 256]
   ITEMS: [4, 1, 2, 8]
