@@ -378,7 +378,8 @@ strategies:
       WIDE: "SWAPPED ? BM : BN"
       THREADS: "128 * CONSUMERS + (CONSUMERS == 2 and WIDE == 256 ? 128 : 32)"
       ring: STAGES * ((BM + BN) * 128 + 16)
-      SLOTS: "STAGED ? min(BN * out_bytes / 128, (shared_limit - ring) / (8192 * max(CONSUMERS, 1))) : 0"
+      stored_bytes: "SPLIT ? sum_bytes : out_bytes"
+      SLOTS: "STAGED ? min(BN * stored_bytes / 128, (shared_limit - ring) / (8192 * max(CONSUMERS, 1))) : 0"
       SHARED: ring + 8192 * CONSUMERS * SLOTS
       a_lengthwise: a_along_k or REPACK
       b_lengthwise: b_along_k or REPACK
@@ -388,7 +389,7 @@ strategies:
       load: cdiv(shares * cluster, sms)
       steps: cdiv(depth, step)
       cycles: max(BM * BN / 32, 64 * CONSUMERS + WIDE * CONSUMERS) + 30
-      arithmetic: "load * (steps * cycles + BM * BN * out_bytes / (ALIGNED ? 24 + 40 * STAGED : 4 + 12 * STAGED)) * 1100 / clock_mhz"
+      arithmetic: "load * (steps * cycles + BM * BN * stored_bytes / (ALIGNED ? 24 + 40 * STAGED : 4 + 12 * STAGED)) * 1100 / clock_mhz"
       traffic: max(streaming, load * sms * steps * 128 * (min(BM, M) / CLUSTER_N + BN / CLUSTER_M) / (2 * bandwidth))
       latency: cdiv(load, resident) * cdiv(steps, STAGES) * 600
     constraints:
@@ -398,7 +399,7 @@ strategies:
       - in_bytes == 2 or layout == nt or REPACK or SWAPPED
       - ALIGNED or REPACK
       - not (ALIGNED and REPACK) or (in_bytes != 2 and layout != nt)
-      - not STAGED or (SLOTS >= 1 and not SPLIT and not SWAPPED)
+      - not STAGED or (SLOTS >= 1 and not SWAPPED)
       - *range_constraints
       - *repack_constraints
       - K >= 1 and max(M, N, K, shares) < 2**31 - 2**16
@@ -423,12 +424,12 @@ strategies:
         strides: [b_pitch * in_bytes, b_stride * in_bytes]
         box: ["b_lengthwise ? step : min(step, BN)", "(b_lengthwise ? BN : step) / CLUSTER_M"]
       c_map:
-        buffer: C
-        element: "STAGED and ALIGNED ? out_bytes : 0"
+        buffer: "SPLIT ? partials : C"
+        element: "STAGED and ALIGNED ? stored_bytes : 0"
         swizzle: 128
-        sizes: [N, M, batch]
-        strides: [ldc * out_bytes, stride_c * out_bytes]
-        box: [128 / out_bytes, 16]
+        sizes: [N, M, ranges * batch]
+        strides: ["(SPLIT ? N : ldc) * stored_bytes", "(SPLIT ? M * N : stride_c) * stored_bytes"]
+        box: [128 / stored_bytes, 16]
     launch:
       - *repack
       - entry: matmul_wgmma

@@ -6,6 +6,12 @@
 #define SPLIT 0
 #endif
 
+#if SPLIT
+using Stored = Sum;
+#else
+using Stored = Out;
+#endif
+
 struct Output {
     const Problem &p;
     const Share &share;
@@ -20,6 +26,27 @@ struct Output {
         return run;
     }
 
+    template <int COUNT> INLINE Pack<Stored, COUNT> stored_run(i64 row, i64 column, const Sum *sums) const {
+#if SPLIT
+        Pack<Sum, COUNT> run;
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) run.at[i] = sums[i];
+        return run;
+#else
+        return finish_run<COUNT>(row, column, sums);
+#endif
+    }
+
+    INLINE i64 plane() const { return SPLIT ? share.range * p.batch + share.matrix : share.matrix; }
+    INLINE i64 pitch() const { return SPLIT ? p.N : p.ldc; }
+    INLINE Stored *at(i64 row, i64 column) const {
+#if SPLIT
+        return partials + (plane() * p.M + row) * p.N + column;
+#else
+        return p.c_at(share.matrix, row, column);
+#endif
+    }
+
     // With WHOLE, the run is aligned, and lies either inside the matrix or outside.
     template <bool WHOLE, class T, int COUNT>
     INLINE void put(T *to, i64 row, i64 column, const Pack<T, COUNT> &run) const {
@@ -31,15 +58,7 @@ struct Output {
 
     // COUNT neighbours of one row.
     template <int COUNT, bool WHOLE> INLINE void store(i64 row, i64 column, const Sum *sums) const {
-        if constexpr (SPLIT) {
-            Pack<Sum, COUNT> run;
-#pragma unroll
-            for (int i = 0; i < COUNT; i++) run.at[i] = sums[i];
-            put<WHOLE>(partials + ((share.range * p.batch + share.matrix) * p.M + row) * p.N + column, row, column,
-                       run);
-        } else {
-            put<WHOLE>(p.c_at(share.matrix, row, column), row, column, finish_run<COUNT>(row, column, sums));
-        }
+        put<WHOLE>(at(row, column), row, column, stored_run<COUNT>(row, column, sums));
     }
 
     // A warp's 16 x 16 sums as the tensor cores leave them: a lane has two neighbours in each of two rows and of two

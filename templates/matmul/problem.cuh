@@ -90,15 +90,18 @@ struct Share {
 };
 
 // Tiles vary fastest, then matrices, then ranges of `span`. Without RANGED there is one range.
-template <int SHARE_HEIGHT, int SHARE_WIDTH, bool RANGED>
+template <int SHARE_HEIGHT, int SHARE_WIDTH, bool RANGED, bool FEW = true>
 INLINE Share share_of(const Problem &p, u32 index, i64 span = 0) {
+    if constexpr (FEW)
+        if (__builtin_expect(index >= FEW_TILES, 0))
+            return share_of<SHARE_HEIGHT, SHARE_WIDTH, RANGED, false>(p, index, span);
     u32 tiles = u32(cdiv<u64>(p.M, SHARE_HEIGHT) * cdiv<u64>(p.N, SHARE_WIDTH)),
-        outer = BATCHED || RANGED ? index / tiles : 0;
+        outer = BATCHED || RANGED ? quotient<FEW>(index, tiles) : 0;
     u32 range = !RANGED   ? 0
-                : BATCHED ? outer / u32(p.batch)
+                : BATCHED ? quotient<FEW>(outer, u32(p.batch))
                           : outer,
         matrix = BATCHED ? outer - range * u32(p.batch) : 0;
-    TileOrigin origin = tile_origin<SHARE_HEIGHT, SHARE_WIDTH, 8>(index - outer * tiles, p.M, p.N);
+    TileOrigin origin = tile_origin<SHARE_HEIGHT, SHARE_WIDTH, 8, FEW>(index - outer * tiles, p.M, p.N);
     return {matrix,    origin.row, origin.column, range * span, RANGED ? smaller(span, p.K - range * span) : p.K,
             int(range)};
 }

@@ -147,10 +147,13 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
         prefetch_map(a_map);
         prefetch_map(b_map);
     }
-    if (threadIdx.x < STAGES) {
-        Ring own{ring.shared, threadIdx.x};
-        own.full().init(1);
-        own.free().init(4 * CONSUMERS * CLUSTER);
+    // One thread for all: with a lane for each barrier, the compiler loops over the lanes with a fence in every turn.
+    if (warp == 0 && is_elected()) {
+#pragma unroll
+        for (u32 stage = 0; stage < STAGES; stage++) {
+            Ring{ring.shared, stage}.full().init(1);
+            Ring{ring.shared, stage}.free().init(4 * CONSUMERS * CLUSTER);
+        }
         publish_barriers();
     }
     __syncthreads();
@@ -162,8 +165,12 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
     if (warp >= 4 * CONSUMERS) {
         if constexpr (TRADES) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
         if (REPACK) await_previous_launch();
-        if (warp == 4 * CONSUMERS && is_elected())
+        if (warp == 4 * CONSUMERS && is_elected()) {
             for_each_share(p, span, shares, [&](const Share &share) { produce(share, ring, a_map, b_map); });
+            // A block must outlive the arrivals that others send to it.
+#pragma unroll 1
+            for (int i = 0; CLUSTER > 1 && i < STAGES; i++, ring.advance()) ring.free().await(ring.lap ^ 1);
+        }
     } else {
         if constexpr (TRADES) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
         if (SLOTS && ALIGNED && warp == 0 && is_elected()) prefetch_map(c_map);
@@ -176,6 +183,4 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
         });
         if (SLOTS && ALIGNED) await_stores<0>();
     }
-    // A block must outlive the arrivals that others send to it.
-    if (CLUSTER > 1) sync_cluster();
 }

@@ -6,10 +6,10 @@
 
 constexpr int SLOT_BYTES = 16 * 128;
 
-constexpr int SLOT_COLUMNS = smaller<int>(128 / sizeof(Out), WIDE);
+constexpr int SLOT_COLUMNS = smaller<int>(128 / sizeof(Stored), WIDE);
 
-INLINE Out *in_slot(u32 slot, int row, int column) {
-    return static_cast<Out *>(__cvta_shared_to_generic(slot + row * 128 + (column * sizeof(Out) ^ row % 8 * 16)));
+INLINE Stored *in_slot(u32 slot, int row, int column) {
+    return static_cast<Stored *>(__cvta_shared_to_generic(slot + row * 128 + (column * sizeof(Stored) ^ row % 8 * 16)));
 }
 
 // For a C that the engine cannot address: the lanes lie along a row, so that their single elements still coalesce.
@@ -17,9 +17,9 @@ INLINE void drain_by_hand(const Output &output, u32 slot, i64 first_row, i64 fir
     const Problem &p = output.p;
     int lane = threadIdx.x % 32, rows = int(smaller<i64>(16, p.M - first_row)),
         columns = int(smaller<i64>(SLOT_COLUMNS, p.N - first_column));
-    Out *to = p.c_at(output.share.matrix, first_row, first_column + lane);
+    Stored *to = output.at(first_row, first_column + lane);
 #pragma unroll 8
-    for (int row = 0; row < 16; row++, to += p.ldc)
+    for (int row = 0; row < 16; row++, to += output.pitch())
 #pragma unroll
         for (int column = 0; column < SLOT_COLUMNS; column += 32)
             if (row < rows && column + lane < columns) to[column] = *in_slot(slot, row, column + lane);
@@ -41,12 +41,12 @@ INLINE void store_staged(const Output &output, const TensorMap &map, u32 slots, 
         for (int pair = 0; pair < SLOT_COLUMNS / 4; pair++) {
             int row = lane / 4 + pair % 2 * 8, column = pair / 2 * 8 + lane % 4 * 2;
             store_pack(in_slot(slot, row, column),
-                       output.finish_run<2>(first_row + row, first_column + column, &sums[first / 2 + 2 * pair]));
+                       output.stored_run<2>(first_row + row, first_column + column, &sums[first / 2 + 2 * pair]));
         }
         if (ALIGNED) publish_to_engine();
         __syncwarp();
         if (!ALIGNED) drain_by_hand(output, slot, first_row, first_column);
-        else if (is_elected()) store_box(map, int(first_column), int(first_row), int(output.share.matrix), slot);
+        else if (is_elected()) store_box(map, int(first_column), int(first_row), int(output.plane()), slot);
     }
 }
 

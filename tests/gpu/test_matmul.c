@@ -42,7 +42,8 @@ static void mma_is_right_and_clean(void **state) {
     (void)state;
     NEED_GPU();
     if (gpu_arch() < 80) SKIP_BECAUSE("this GPU lacks some of the types");
-    check_cases(EVERY_LAYOUT("mma", "f16 bf16 tf32 i8 f64") "echo mma f16 nn strided; echo mma i8 nt fused");
+    check_cases(EVERY_LAYOUT(
+        "mma", "f16 bf16 tf32 i8 f64") "echo mma f16 nn strided; echo mma f16 nt streams; echo mma i8 nt fused");
 }
 
 static void wgmma_is_right_and_clean(void **state) {
