@@ -32,13 +32,16 @@ INLINE Out to_out(Real value) {
 // A point, and how far the image reaches from it. The point may lie outside. Offsets from it are 32-bit, so that only
 // the point itself costs 64-bit arithmetic.
 struct Place {
+    static constexpr int FAR = 1 << 30;
     i64 row, col;
     int first_y, last_y, first_x, last_x;
 
     INLINE Place(i64 rows, i64 cols, i64 row, i64 col)
         : row(row), col(col), first_y(near(-row)), last_y(near(rows - 1 - row)), first_x(near(-col)),
           last_x(near(cols - 1 - col)) {}
-    static INLINE int near(i64 offset) { return int(clamped<i64>(offset, -(1 << 30), 1 << 30)); }
+    // For a point whose reads and writes are known to stay inside. The compiler then drops every test of an edge.
+    INLINE Place(i64 row, i64 col) : row(row), col(col), first_y(-FAR), last_y(FAR), first_x(-FAR), last_x(FAR) {}
+    static INLINE int near(i64 offset) { return int(clamped<i64>(offset, -FAR, FAR)); }
     INLINE bool has_row(int y) const { return y >= first_y && y <= last_y; }
     INLINE bool has_col(int x) const { return x >= first_x && x <= last_x; }
 };

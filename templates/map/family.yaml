@@ -62,5 +62,5 @@ strategies:
   fast_math:
     <<: *vector
     when: has_tolerance
-    flags: [--use_fast_math]
+    flags: [--use_fast_math, -DFAST_MATH]
     cost: 3000 + n * spec_bytes / bandwidth * (140 + 16 / min(VEC * spec_widest, 16) + 128 / bytes_a_thread) / 100

@@ -3,6 +3,10 @@
 // Tiling: a tile is ITEMS rows of THREADS vectors of VEC elements, and a thread takes one vector of each row. With
 // BLOCKS = 0 each tile has a block; otherwise BLOCKS blocks for each SM stride over the tiles.
 // Layout: every buffer is aligned to its vector, or to 16 bytes. An output may be the same memory as an input.
+#ifdef FAST_MATH
+#include "fast_math.cuh"
+#endif
+
 #include "body.cuh"
 #include "common/elements.cuh"
 

@@ -337,7 +337,7 @@ strategies:
       - max(BM, BN, step) <= THREADS * chunk
       - SLICES == 1 or BM * BN <= 8192
       # Repacking is for what cannot be copied 16 bytes at a time, or read by ldmatrix.
-      - not REPACK or (in_bytes <= 2 and not ALIGNED) or (dtype == i8 and layout != nt)
+      - not REPACK or not ALIGNED or (dtype == i8 and layout != nt)
       - *range_constraints
       - *repack_constraints
       - not ALIGNED or K < 2**31 - 2**16
@@ -386,11 +386,13 @@ strategies:
       cluster: CLUSTER_M * CLUSTER_N
       shares: cdiv(M, BM * CLUSTER_M) * cdiv(N, BN * CLUSTER_N) * batch * ranges
       resident: max(1, min(shared_per_sm / (SHARED + 1024), 512 / (CONSUMERS + 1) / (WIDE / 2 + 56)))
-      load: cdiv(shares * cluster, sms)
+      # A cluster lies within one group of SMs, and groups of four leave some SMs over.
+      load: "cdiv(shares * cluster, cluster == 4 ? sms * 15 / 16 + 1 : sms)"
       steps: cdiv(depth, step)
+      l2_gain: "(a_pitch | b_pitch) * in_bytes % 32 == 0 ? 5 : 2"  # rows that start within a sector cost far more
       cycles: max(BM * BN / 32, 64 * CONSUMERS + WIDE * CONSUMERS) + 30
       arithmetic: "load * (steps * cycles + BM * BN * stored_bytes / (ALIGNED ? 24 + 40 * STAGED : 4 + 12 * STAGED)) * 1100 / clock_mhz"
-      traffic: max(streaming, load * sms * steps * 128 * (min(BM, M) / CLUSTER_N + BN / CLUSTER_M) / (2 * bandwidth))
+      traffic: max(streaming, load * sms * steps * 128 * (min(BM, M) / CLUSTER_N + BN / CLUSTER_M) / (l2_gain * bandwidth))
       latency: cdiv(load, resident) * cdiv(steps, STAGES) * 600
     constraints:
       - (BM & (BM - 1)) + (BN & (BN - 1)) == 0 and STAGES >= 2 and STAGES <= 32

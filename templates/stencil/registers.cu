@@ -1,11 +1,9 @@
 // A thread loads a patch of ROWS x VEC cells and its halo into registers, and only then computes: all of its loads are
-// in flight at once, and nothing waits at a barrier. LANES threads lie side by side.
+// in flight at once, and nothing waits at a barrier. LANES threads lie side by side. Minding the edges is a third of
+// the instructions, so a warp that is clear of them takes a path without.
 #include "stencil/cell.cuh"
 
-template <class From> __global__ void __launch_bounds__(THREADS) stencil(STENCIL_PARAMS) {
-    Place place = place_in_tile(rows, cols, THREADS / LANES * ROWS, LANES * VEC, threadIdx.x / LANES * ROWS,
-                                threadIdx.x % LANES * VEC);
-    if (place.last_y < 0 || place.last_x < 0) return;
+template <class From> INLINE void step_patch(const Place &place, STENCIL_PARAMS) {
     Source<From> source(in, in_pitch, place);
     Real patch[ROWS + 2 * RADIUS][VEC + 2 * RADIUS];
 #pragma unroll
@@ -22,4 +20,15 @@ template <class From> __global__ void __launch_bounds__(THREADS) stencil(STENCIL
         }
         if (y <= place.last_y) write_row<VEC>(to + y * out_pitch, next);
     }
+}
+
+template <class From> __global__ void __launch_bounds__(THREADS) stencil(STENCIL_PARAMS) {
+    Place place = place_in_tile(rows, cols, THREADS / LANES * ROWS, LANES * VEC, threadIdx.x / LANES * ROWS,
+                                threadIdx.x % LANES * VEC);
+    bool is_interior = place.row >= RADIUS && place.row <= rows - ROWS - RADIUS && place.col >= RADIUS &&
+                       place.col <= cols - VEC - RADIUS;
+    if (__all_sync(~0u, is_interior) && steps > 0)
+        step_patch(Place(place.row, place.col), rows, cols, 1, in_pitch, out_pitch, in, out SPEC_VALUES);
+    else if (place.last_y >= 0 && place.last_x >= 0)
+        step_patch(place, rows, cols, steps, in_pitch, out_pitch, in, out SPEC_VALUES);
 }

@@ -72,7 +72,20 @@ static void every_strategy_agrees_with_the_cpu_and_is_clean(void **state) {
     else printf("# note: compute-sanitizer is missing, so memcheck and racecheck are left out\n");
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {TEST(every_strategy_agrees_with_the_cpu_and_is_clean)};
+static void the_fast_normal_distribution_holds_far_into_its_tail(void **state) {
+    (void)state;
+    NEED_GPU();
+    write_file("tail.yaml", "kernel: map\nstrategies: [fast_math]\nbody: y = normcdff(x);\nshapes: [{n: 1000003}]\n"
+                            "args: {x: {type: f32, range: [-12, 12]}, y: {type: f32, role: out}}\n"
+                            "tolerance: {abs: 0, rel: 1e-5}\n");
+    assert_string_equal(json_at(tune_spec("tail.yaml", "--max-evals 2"), "$.statuses.ok"), "2");
+}
+
+int main(int count, char **arguments) {
+    const struct CMUnitTest tests[] = {
+        TEST(every_strategy_agrees_with_the_cpu_and_is_clean),
+        TEST(the_fast_normal_distribution_holds_far_into_its_tail),
+    };
+    if (count > 1) cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

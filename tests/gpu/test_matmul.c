@@ -143,7 +143,7 @@ static void the_reference_agrees_with_the_cpu(void **state) {
     assert_contains(assert_status(shell("autotune --spec plain.yaml"), 1).err, "1 of 1961 elements differ; C[1960]");
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         TEST(the_cuda_core_strategies_are_right_and_clean),
         TEST(mma_is_right_and_clean),
@@ -154,5 +154,6 @@ int main(void) {
         TEST(a_header_for_another_gpu_is_recompiled),
         TEST(the_reference_agrees_with_the_cpu),
     };
+    if (count > 1) cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
