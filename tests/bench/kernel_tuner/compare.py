@@ -1,9 +1,11 @@
 """Configurations a second of Kernel Tuner and of autotune, on one space and from empty caches.
 
-Usage: compare.py AUTOTUNE [SECONDS]. Needs a GPU, and the packages kernel_tuner, cupy and pyyaml.
+Usage: compare.py AUTOTUNE. Needs a GPU, and the packages kernel_tuner, cupy and pyyaml.
 
-Both sample the space at random and compile with NVRTC. autotune verifies every configuration, and its time is that
-of the whole process. Kernel Tuner verifies none, and its time leaves out starting Python and creating the context.
+Both compile with NVRTC. autotune tries and verifies every configuration, and its time is that of the whole process.
+Kernel Tuner verifies none, and its time leaves out starting Python and a first tuning of an empty kernel. It tries
+each block and tile with one padding, which is the same mix of compile times: those differ fivefold between tiles, so
+a short random sample would mislead.
 """
 
 import json
@@ -21,6 +23,7 @@ import numpy
 import yaml
 
 SPEC = Path(__file__).resolve().with_name("convolution.yaml")
+ONE_PADDING_EACH = "PADDING == (BLOCK_X // 32 * 7 + 3 * TILE_X + 5 * TILE_Y) % 14"
 
 
 @dataclass
@@ -35,9 +38,7 @@ class Run:
         return self.tried / self.seconds
 
 
-def run_kernel_tuner(spec: dict[str, Any], seconds: int) -> Run:
-    import cupy  # It reads the cache's place from the environment, which main sets.
-
+def run_kernel_tuner(spec: dict[str, Any]) -> Run:
     rows, cols = spec["shapes"][0]["rows"], spec["shapes"][0]["cols"]
     random = numpy.random.default_rng(0)
     arguments = [
@@ -47,7 +48,8 @@ def run_kernel_tuner(spec: dict[str, Any], seconds: int) -> Run:
         random.random(225, dtype=numpy.float32),
         numpy.zeros(rows * cols, dtype=numpy.float32),
     ]
-    cupy.zeros(1).get()
+    empty = 'extern "C" __global__ void empty(int n) {}'
+    kernel_tuner.tune_kernel("empty", empty, 32, arguments[:1], {"block_size_x": [32]}, lang="cupy", quiet=True)
     started = time.monotonic()
     results, _ = kernel_tuner.tune_kernel(
         spec["launch"]["entry"],
@@ -55,14 +57,12 @@ def run_kernel_tuner(spec: dict[str, Any], seconds: int) -> Run:
         (cols, rows),
         arguments,
         spec["tune"],
-        restrictions=spec["constraints"],
+        restrictions=[*spec["constraints"], ONE_PADDING_EACH],
         block_size_names=["BLOCK_X", "BLOCK_Y"],
         grid_div_x=["BLOCK_X", "TILE_X"],
         grid_div_y=["BLOCK_Y", "TILE_Y"],
         lang="cupy",
         compiler_options=["--std=c++17"],
-        strategy="random_sample",
-        strategy_options={"fraction": 1.0, "time_limit": seconds},
         quiet=True,
     )
     elapsed = time.monotonic() - started
@@ -70,9 +70,8 @@ def run_kernel_tuner(spec: dict[str, Any], seconds: int) -> Run:
     return Run(f"Kernel Tuner {kernel_tuner.__version__}", len(results), failed, elapsed)
 
 
-def run_autotune(program: Path, folder: str, seconds: int) -> Run:
-    command = [str(program), "--spec", str(SPEC), "--measure", "--strategy", "random"]
-    command += ["--budget", f"{seconds}s", "--json", "-"]
+def run_autotune(program: Path, folder: str) -> Run:
+    command = [str(program), "--spec", str(SPEC), "--measure", "--strategy", "exhaustive", "--json", "-"]
     started = time.monotonic()
     output = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
     elapsed = time.monotonic() - started
@@ -87,14 +86,13 @@ def show(run: Run) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    seconds = int(sys.argv[2]) if len(sys.argv) == 3 else 40
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XDG_CACHE_HOME=folder, CUPY_CACHE_DIR=f"{folder}/cupy", CUDA_CACHE_PATH=f"{folder}/driver")
-        ours = run_autotune(Path(sys.argv[1]).resolve(), folder, seconds)
+        ours = run_autotune(Path(sys.argv[1]).resolve(), folder)
         show(ours)
-        theirs = run_kernel_tuner(yaml.safe_load(SPEC.read_text()), seconds)
+        theirs = run_kernel_tuner(yaml.safe_load(SPEC.read_text()))
         show(theirs)
     print(f"autotune tries {ours.rate / theirs.rate:.1f} times as many configurations a second")
 

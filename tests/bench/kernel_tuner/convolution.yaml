@@ -7,15 +7,13 @@ args:
   weights: {type: f32, size: 225}
   out: {type: f32, size: rows * cols, role: out}
 tune:
-  BLOCK_X: [16, 32, 48, 64, 80, 96, 112, 128]
-  BLOCK_Y: [1, 2, 4, 8, 16]
+  BLOCK_X: [32, 64]
+  BLOCK_Y: [4]
   TILE_X: [1, 2, 3, 4]
   TILE_Y: [1, 2, 3, 4]
-  PADDING: [0, 1, 2, 3, 4, 5, 6, 7]
+  PADDING: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]
 constraints:
-  - 64 <= BLOCK_X * BLOCK_Y <= 512
   - 3 <= TILE_X * TILE_Y <= 6  # larger tiles take up to 12 s to compile
-  - (BLOCK_X * TILE_X + 14 + PADDING) * (BLOCK_Y * TILE_Y + 14) + 225 <= 12288
 launch:
   entry: convolution
   grid: ["cdiv(cols, BLOCK_X * TILE_X)", "cdiv(rows, BLOCK_Y * TILE_Y)"]
