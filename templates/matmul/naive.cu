@@ -6,7 +6,8 @@
 
 extern "C" __global__ void matmul_naive(PROBLEM_PARAMETERS) {
     const Problem p = GIVEN_PROBLEM;
-    Share share = share_of<ROWS, 32, false>(p, blockIdx.x);
+    // Beside the quick division, ptxas splits the loop's loads in two rounds, which would flatter every speed-up.
+    Share share = share_of<ROWS, 32, false, false>(p, blockIdx.x);
     i64 row = share.row + threadIdx.y, column = share.column + threadIdx.x;
     if (row >= M || column >= N) return;
     Sum sum = 0;
