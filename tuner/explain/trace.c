@@ -5,6 +5,8 @@
 
 #include "tuner/output.h"
 
+enum { THREADS_A_LAYER = 1000 };
+
 static void add_name(json *to, const char *what, size_t process, size_t thread, const char *name) {
     json_open(to, NULL, '{');
     json_string(to, "name", what);
@@ -38,26 +40,48 @@ static void add_work(json *to, size_t process, size_t thread, const timed_work *
     json_close(to, '}');
 }
 
+/* Perfetto drops a slice that overlaps another of its thread, as an `early` launch does. So a stream has as many rows
+ * as it has things running at once. */
+typedef struct row {
+    uint32_t stream;
+    size_t thread;
+    double free_from_us;
+} row;
+
+typedef struct layout {
+    row *rows;
+    size_t count, streams;
+} layout;
+
 /* Streams are numbered as they first get work, so the caller's is 1. */
+static row *find_row(json *to, size_t process, layout *laid, const timed_work *work) {
+    static const double half_a_tick_us = 0.0005;
+    size_t last = 0;
+    for (size_t i = 0; i < laid->count; i++) {
+        if (laid->rows[i].stream != work->stream) continue;
+        if (laid->rows[i].free_from_us < work->start_us + half_a_tick_us) return &laid->rows[i];
+        last = laid->rows[i].thread;
+    }
+    row *added = APPEND(laid->rows, laid->count);
+    *added = (row){work->stream, last ? last + THREADS_A_LAYER : ++laid->streams, 0};
+    char name[64];
+    snprintf(name, sizeof name, "stream %zu%s", added->thread % THREADS_A_LAYER, last ? ", started early" : "");
+    add_name(to, "thread_name", process, added->thread, name);
+    return added;
+}
+
 static void add_timeline(json *to, size_t process, const spec *job, const account *of) {
     text label = {0};
     text_print(&label, "%s %s: %s", job->name, of->shape_text, of->stored.chosen.code.config);
     add_name(to, "process_name", process, 0, label.bytes);
     text_free(&label);
-    uint32_t *streams = NULL;
-    size_t count = 0;
+    layout laid = {0};
     for (const timed_work *work = of->timeline; work < of->timeline + of->timeline_length; work++) {
-        size_t place = 0;
-        while (place < count && streams[place] != work->stream) place++;
-        if (place == count) {
-            char name[32];
-            *APPEND(streams, count) = work->stream;
-            snprintf(name, sizeof name, "stream %zu", count);
-            add_name(to, "thread_name", process, count, name);
-        }
-        add_work(to, process, place + 1, work);
+        row *own = find_row(to, process, &laid, work);
+        own->free_from_us = work->start_us + work->duration_us;
+        add_work(to, process, own->thread, work);
     }
-    free(streams);
+    free(laid.rows);
 }
 
 outcome trace_write(const char *path, const spec *job, const device_account *on) {
