@@ -46,15 +46,15 @@ static atrt_status run(job *j) {
 }
 
 /* Without the pointers, any plan may serve up to the first that takes every alignment. */
-static bool next_possible(job *j, bool mappable) {
+static bool next_possible(job *j) {
     bool is_copied = j->call->program->split.on_host && !j->plan.mapped;
     return !is_copied && atrt_variant_needs_alignment(j->plan.entry->variant) &&
-           atrt_plan_next(&j->plan, j->call, mappable);
+           atrt_plan_next(&j->plan, j->call, true);
 }
 
 static atrt_status measure(job *j) {
     do atrt_want_workspace(j->asked, j->plan.memory);
-    while (next_possible(j, true));
+    while (next_possible(j));
     atrt_plan pageable = {0};
     if (atrt_plan_next(&pageable, j->call, false)) atrt_want_workspace(j->asked, pageable.memory);
     return ATRT_OK;
@@ -69,7 +69,7 @@ static atrt_status prepare(job *j) {
         atrt_status status = set_up(j, lane->use == ATRT_DIRECT_CALLS ? lane : NULL, j->plan.memory, &module);
         atrt_lane_leave(lane);
         ATRT_TRY(status);
-    } while (next_possible(j, true));
+    } while (next_possible(j));
     return ATRT_OK;
 }
 

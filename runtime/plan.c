@@ -8,10 +8,6 @@ static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
 static int64_t divided_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 
-static size_t aligned(size_t bytes) {
-    return (bytes + ATRT_SCRATCH_ALIGNMENT - 1) / ATRT_SCRATCH_ALIGNMENT * ATRT_SCRATCH_ALIGNMENT;
-}
-
 /* Negative when it cannot be computed. */
 static int64_t bytes_at(const atrt_call *whole, const atrt_arg *arg, const atrt_expr *elements, int64_t extent) {
     atrt_call call = *whole;
@@ -101,12 +97,12 @@ static void place_copies(atrt_plan *plan, const atrt_program *program) {
         atrt_slice *slice = &plan->slices[i];
         size_t *used = slice->stride ? &plan->scratch_offset : &plan->parts_offset;
         slice->offset = *used;
-        if (slice->staged) *used += aligned(slice->unit + (size_t)most(longest - 1, 0) * slice->stride);
+        if (slice->staged) *used += atrt_scratch_padded(slice->unit + (size_t)most(longest - 1, 0) * slice->stride);
     }
     int total = program->split.total;
     if (total >= 0)
-        plan->part_bytes =
-            aligned(plan->slices[total].unit / (size_t)program->args[total].bytes * (size_t)program->split.part_bytes);
+        plan->part_bytes = atrt_scratch_padded(plan->slices[total].unit / (size_t)program->args[total].bytes *
+                                               (size_t)program->split.part_bytes);
 }
 
 /* Where even the shortest chunks are too large for the room, overlap gives way before the GPU's memory does. */

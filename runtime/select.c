@@ -182,7 +182,7 @@ atrt_scratch atrt_place_scratch(atrt_call *call, const atrt_variant *variant, ui
         size_t *used = variant->stays_zero[i] ? &total.zeroed : &total.plain;
         call->slots[ATRT_SLOT_SCRATCH + i] = (int64_t)((variant->stays_zero[i] ? zeros : base) + *used);
         size_t bytes = (size_t)atrt_expr_value(variant->scratch[i], call->slots, &fault);
-        *used += (bytes + ATRT_SCRATCH_ALIGNMENT - 1) / ATRT_SCRATCH_ALIGNMENT * ATRT_SCRATCH_ALIGNMENT;
+        *used += atrt_scratch_padded(bytes);
     }
     return total;
 }

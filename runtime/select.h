@@ -6,6 +6,10 @@
 
 enum { ATRT_SCRATCH_ALIGNMENT = 256 };
 
+static inline size_t atrt_scratch_padded(size_t bytes) {
+    return (bytes + ATRT_SCRATCH_ALIGNMENT - 1) / ATRT_SCRATCH_ALIGNMENT * ATRT_SCRATCH_ALIGNMENT;
+}
+
 typedef struct atrt_gpu {
     int arch, sms, clock_mhz;
     int shared_limit; /* bytes a block, after opting in */

@@ -177,19 +177,23 @@ void json_arch(json *to, int arch) {
     json_string(to, "arch", name);
 }
 
+void json_device(json *to, const device *gpu, const ceilings *roof) {
+    json_open(to, "device", '{');
+    json_string(to, "name", gpu->name);
+    json_number(to, "sms", gpu->sms);
+    json_number(to, "clock_mhz", gpu->clock_mhz);
+    json_string(to, "board", gpu->board[0] ? gpu->board : NULL);
+    json_string(to, "power_mode", gpu->power_mode[0] ? gpu->power_mode : NULL);
+    if (roof) json_figure(to, "copy_gb_s", roof->copy_gb_s);
+    if (roof) json_figure(to, "fma_gflop_s", roof->fma_gflop_s);
+    json_close(to, '}');
+}
+
 static void add_device(json *to, const spec *job, const device_selection *of, const ceilings *roof) {
     json_arch(to, of->gpu.arch);
     json_bool(to, "measured", count_estimates(of) == 0);
     json_string(to, "timer", timer_of(of));
-    json_open(to, "device", '{');
-    json_string(to, "name", of->gpu.name);
-    json_number(to, "sms", of->gpu.sms);
-    json_number(to, "clock_mhz", of->gpu.clock_mhz);
-    json_string(to, "board", of->gpu.board[0] ? of->gpu.board : NULL);
-    json_string(to, "power_mode", of->gpu.power_mode[0] ? of->gpu.power_mode : NULL);
-    if (roof) json_figure(to, "copy_gb_s", roof->copy_gb_s);
-    if (roof) json_figure(to, "fma_gflop_s", roof->fma_gflop_s);
-    json_close(to, '}');
+    json_device(to, &of->gpu, roof);
     json_open(to, "space", '{');
     json_number(to, "total", of->total);
     json_number(to, "valid", of->valid);

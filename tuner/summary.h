@@ -17,4 +17,7 @@ outcome json_deliver(json *document, const settings *given);
 
 void json_arch(json *to, int arch);
 
+/* The member "device". Without `roof`, it has no ceilings. */
+void json_device(json *to, const device *gpu, const ceilings *roof);
+
 #endif

@@ -85,15 +85,7 @@ static void add_winner(json *to, const device_account *on, const account *of) {
 
 void account_json(json *to, const device_account *on) {
     json_arch(to, on->gpu.arch);
-    json_open(to, "device", '{');
-    json_string(to, "name", on->gpu.name);
-    json_number(to, "sms", on->gpu.sms);
-    json_number(to, "clock_mhz", on->gpu.clock_mhz);
-    json_string(to, "board", on->gpu.board[0] ? on->gpu.board : NULL);
-    json_string(to, "power_mode", on->gpu.power_mode[0] ? on->gpu.power_mode : NULL);
-    json_figure(to, "copy_gb_s", on->roof.copy_gb_s);
-    json_figure(to, "fma_gflop_s", on->roof.fma_gflop_s);
-    json_close(to, '}');
+    json_device(to, &on->gpu, &on->roof);
     json_open(to, "shapes", '[');
     for (size_t i = 0; i < on->count; i++) add_winner(to, on, &on->winners[i]);
     json_close(to, ']');

@@ -287,13 +287,7 @@ static void check_large(void) {
 }
 
 int main(int count, char **arguments) {
-    int64_t numbers[3] = {0};
-    REQUIRE(count >= 2 && count <= 5);
-    for (int i = 2; i < count; i++) numbers[i - 2] = strtol(arguments[i], NULL, 10);
-    open_gpu();
-    if (strcmp(arguments[1], "random") == 0) check_random((int)numbers[0]);
-    else if (strcmp(arguments[1], "shape") == 0) check_shape(numbers[0], numbers[1], numbers[2]);
-    else check_large();
+    run_check(count, arguments, check_random, check_shape, check_large);
     image_release();
     return 0;
 }

@@ -56,4 +56,16 @@ static inline void download(float *to, const float *from, size_t count) {
     CUDA(cuMemcpyDtoH_v2, AS(to), AS(from), count * sizeof(float));
 }
 
+/* For a client whose command line is `random COUNT`, `shape A B C` or `large`. */
+static inline void run_check(int count, char **arguments, void (*check_random)(int),
+                             void (*check_shape)(int64_t, int64_t, int64_t), void (*check_large)(void)) {
+    int64_t numbers[3] = {0};
+    REQUIRE(count >= 2 && count <= 5);
+    for (int i = 2; i < count; i++) numbers[i - 2] = strtol(arguments[i], NULL, 10);
+    open_gpu();
+    if (strcmp(arguments[1], "random") == 0) check_random((int)numbers[0]);
+    else if (strcmp(arguments[1], "shape") == 0) check_shape(numbers[0], numbers[1], numbers[2]);
+    else check_large();
+}
+
 #endif
