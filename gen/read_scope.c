@@ -1,4 +1,5 @@
 /* Names, and the expressions that use them. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,15 @@ void bind_name(reader *r, const char *name, position at, const atrt_expr *meanin
                    "with arch, sms and iteration",
                    name);
     push(r, name, meaning, false);
+}
+
+void bind_derived(reader *r, const char *name, position at, const atrt_expr *meaning) {
+    const spec *job = r->job;
+    bool hides = false;
+    for (size_t i = job->family_arg_count; job->family && i < job->arg_count; i++)
+        hides |= islower((unsigned char)*name) && strcmp(job->args[i].name, name) == 0;
+    if (hides) push(r, name, meaning, false);
+    else bind_name(r, name, at, meaning);
 }
 
 int64_t intern_word(reader *r, const char *word) {

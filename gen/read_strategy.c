@@ -102,7 +102,7 @@ static void read_derived(reader *r, const node *derive, strategy *owner) {
         const char *name = as_name(&r->load, derive->keys[i], "the derived value");
         formula value = read_formula(r, derive->items[i], name, USES_SETUP | USES_ITERATION);
         owner->derived[owner->derived_count++] = (named_formula){name, value};
-        bind_name(r, name, derive->keys[i]->at, value.expr);
+        bind_derived(r, name, derive->keys[i]->at, value.expr);
     }
     r->arch_is_built = false;
 }

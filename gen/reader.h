@@ -41,6 +41,8 @@ enum { USES_SETUP = USES_DIMS | USES_DEVICE | USES_KNOBS };
 /* read_scope.c */
 void bind_facts(reader *r);
 void bind_name(reader *r, const char *name, position at, const atrt_expr *meaning);
+/* A family's value in lower case may hide an argument that the spec adds, so that a new one breaks no spec. */
+void bind_derived(reader *r, const char *name, position at, const atrt_expr *meaning);
 int64_t intern_word(reader *r, const char *word);
 formula read_formula(reader *r, const node *value, const char *what, int uses);
 /* Whether every name in the expression is in scope. */

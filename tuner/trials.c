@@ -65,7 +65,7 @@ static search_end why_end(const searcher *s) {
     const contest *held = s->held;
     if (held->known == held->count) return held->built->is_sample ? END_CONVERGED : END_EXHAUSTED;
     if (allowance(s) == 0) return has_budget(held->run->given) ? END_EVALUATIONS : END_CONVERGED;
-    /* However short the time, a measured header must be no worse than an estimated one. */
+    /* Without the favourite, a measured header could be slower than an estimated one. */
     bool has_enough = held->best != NO_POINT && !search_awaits_favourite(s->state);
     return held->deadline > 0 && now() > held->deadline && has_enough ? END_BUDGET : END_NONE;
 }

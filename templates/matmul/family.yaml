@@ -380,15 +380,17 @@ strategies:
       ring: STAGES * ((BM + BN) * 128 + 16)
       stored_bytes: "SPLIT ? sum_bytes : out_bytes"
       # Two blocks of 128 x 128 fit an SM only if both are held to it. One then multiplies during the other's epilogue.
-      PAIRED: BM == 128 and BN == 128 and not SWAPPED and 2 * (ring + 16384 * STAGED + 1024) <= shared_per_sm
-      room: "PAIRED ? shared_per_sm / 2 - 1024 : shared_limit"
+      # Reading C as well would make them spill.
+      paired: BM == 128 and BN == 128 and not (SWAPPED or accumulate) and 2 * (ring + 16384 * STAGED + 1024) <= shared_per_sm
+      RESIDENT: 1 + paired
+      room: "paired ? shared_per_sm / 2 - 1024 : shared_limit"
       SLOTS: "STAGED ? min(BN * stored_bytes / 128, (room - ring) / (8192 * max(CONSUMERS, 1))) : 0"
       SHARED: ring + 8192 * CONSUMERS * SLOTS
       a_lengthwise: a_along_k or REPACK
       b_lengthwise: b_along_k or REPACK
       cluster: CLUSTER_M * CLUSTER_N
       shares: cdiv(M, BM * CLUSTER_M) * cdiv(N, BN * CLUSTER_N) * batch * ranges
-      resident: max(1 + PAIRED, min(shared_per_sm / (SHARED + 1024), 512 / (CONSUMERS + 1) / (WIDE / 2 + 56)))
+      resident: max(RESIDENT, min(shared_per_sm / (SHARED + 1024), 512 / (CONSUMERS + 1) / (WIDE / 2 + 56)))
       # A cluster lies within one group of SMs, and groups of four leave some SMs over.
       load: "cdiv(shares * cluster, cluster == 4 ? sms * 15 / 16 + 1 : sms)"
       steps: cdiv(depth, step)

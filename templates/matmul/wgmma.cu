@@ -135,7 +135,7 @@ INLINE void write_tile(const Output &output, const TensorMap &c_map, int warp, u
 #define IN_CLUSTERS
 #endif
 
-extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1 + PAIRED)
+extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, RESIDENT)
     matmul_wgmma(PROBLEM_PARAMETERS, i64 span, u32 shares, Sum *partials, const __grid_constant__ TensorMap a_map,
                  const __grid_constant__ TensorMap b_map, const __grid_constant__ TensorMap c_map) {
     extern __shared__ __align__(1024) u8 shared[];

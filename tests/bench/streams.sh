@@ -10,6 +10,7 @@ read -ra flags <<<"${FLAGS:-}"
 rm -rf "$build/bench/streams"
 mkdir -p "$build/bench/streams"
 cd "$build/bench/streams"
+export XDG_CACHE_HOME=$PWD/cache
 
 sed 's/^name: .*/name: one_stream/; s/streams: \[.*/streams: [1]/; s/chunks: \[.*/chunks: [1]\n  memory: [copy]/' \
     "$spec" >one_stream.yaml

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: check_matmul.sh STRATEGY TYPE LAYOUT [strided|streams|fused|orin|large]
+# Usage: check_matmul.sh STRATEGY TYPE LAYOUT [strided|streams|ranges|fused|orin|large]
 # In a new folder: tunes a sample of one strategy's variants, each of which the tuner verifies, and then checks the
 # header against the CPU and under compute-sanitizer. `orin` runs sm_87's estimates as compute_87 PTX instead.
 set -euo pipefail
@@ -23,11 +23,12 @@ shape="M: $rows, N: 304, K: 1104"
     echo "strategies: [$strategy]"
     if [ "$type" = tf32 ]; then echo "math: tf32"; else printf 'dtype: %s\nout_dtype: %s\n' "$type" "$out"; fi
     case $extra in
-    strided | streams)
+    strided | streams | ranges)
         macros+=(-DSTRIDED)
         shape+=", batch: 3, lda: 1120, ldb: 1120, ldc: 320"
         printf 'batched: true\nleading_dimensions: true\n'
         [ "$extra" = streams ] && echo 'tune: {streams: [2]}'
+        [ "$extra" = ranges ] && echo 'tune: {SPLITS: [4], STAGED: [1]}'
         ;;
     fused)
         macros+=(-DFUSED=1)
