@@ -134,6 +134,13 @@ atrt_hash identity_of_strategy(const spec *job, const strategy *owner) {
     return finish(&out);
 }
 
+atrt_hash_text *identities_of_strategies(const spec *job) {
+    atrt_hash_text *codes = allocate(job->strategy_count, sizeof *codes);
+    for (size_t i = 0; i < job->strategy_count; i++)
+        codes[i] = atrt_hash_print(identity_of_strategy(job, &job->strategies[i]));
+    return codes;
+}
+
 atrt_hash identity_of_space(const spec *job) {
     text out = {0};
     for (const strategy *owner = job->strategies; owner < job->strategies + job->strategy_count; owner++) {

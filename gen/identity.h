@@ -14,6 +14,9 @@ atrt_hash identity_of_checks(const spec *job);
 /* Source, flags and recipe. With a configuration's text, it names a variant without compiling it. */
 atrt_hash identity_of_strategy(const spec *job, const strategy *owner);
 
+/* The same for each of the spec's strategies, as trials store it; to be freed. */
+atrt_hash_text *identities_of_strategies(const spec *job);
+
 /* Every strategy with its knobs' values and its constraints. */
 atrt_hash identity_of_space(const spec *job);
 

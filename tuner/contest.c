@@ -27,9 +27,7 @@ void contest_create(contest *held, session *run, space *built, const int64_t *di
     held->entrants = allocate(built->count, sizeof *held->entrants);
     for (size_t point = 0; point < built->count; point++) held->entrants[point] = NO_POINT;
     for (size_t entrant = 0; entrant < held->count; entrant++) held->entrants[held->points[entrant]] = entrant;
-    held->codes = allocate(job->strategy_count, sizeof *held->codes);
-    for (size_t i = 0; i < job->strategy_count; i++)
-        held->codes[i] = atrt_hash_print(identity_of_strategy(job, &job->strategies[i]));
+    held->codes = identities_of_strategies(job);
 }
 
 void contest_destroy(contest *held) {

@@ -24,7 +24,7 @@ typedef struct walker {
 typedef struct failures {
     const spec *job;
     const space *built;
-    atrt_hash_text *codes; /* by strategy */
+    const atrt_hash_text *codes; /* by strategy */
     bool *by_point;
 } failures;
 
@@ -39,17 +39,6 @@ static void note_failure(void *context, const char *config_text, const char *cod
     if (point != SIZE_MAX) known->by_point[point] = true;
 }
 
-static outcome find_failures(walker *w, const session *run, const space *built, const char *shape_text) {
-    const spec *job = run->job;
-    w->has_failed = allocate(built->count, sizeof *w->has_failed);
-    failures known = {job, built, allocate(job->strategy_count, sizeof *known.codes), w->has_failed};
-    for (size_t i = 0; i < job->strategy_count; i++)
-        known.codes[i] = atrt_hash_print(identity_of_strategy(job, &job->strategies[i]));
-    outcome result = store_each_failure(run->results, job, built->gpu.arch, shape_text, note_failure, &known);
-    free(known.codes);
-    return result;
-}
-
 static void keep_ranking(walker *w, const space *built, const size_t *points, size_t count) {
     /* The default leads the ranking whatever it costs, so it keeps its place only when nothing is cheaper. */
     config first = space_config(built, points[0]), second = space_config(built, points[count > 1]);
@@ -58,10 +47,13 @@ static void keep_ranking(walker *w, const space *built, const size_t *points, si
         w->ranking[w->length] = points[w->length + skipped < count ? w->length + skipped : 0];
 }
 
-static outcome start_walk(walker *w, const session *run, const space *built) {
+static outcome start_walk(walker *w, const session *run, const space *built, const atrt_hash_text *codes) {
     text shape_text = {0};
     shape_print(&shape_text, run->job, w->dims);
-    outcome result = find_failures(w, run, built, shape_text.bytes);
+    w->has_failed = allocate(built->count, sizeof *w->has_failed);
+    failures known = {run->job, built, codes, w->has_failed};
+    outcome result =
+        store_each_failure(run->results, run->job, built->gpu.arch, shape_text.bytes, note_failure, &known);
     size_t *points, ranked = space_rank(built, w->dims, &points), count = 0;
     for (size_t i = 0; i < ranked; i++)
         if (!w->has_failed[points[i]]) points[count++] = points[i];
@@ -188,7 +180,11 @@ static outcome estimate(device_selection *of, walker *walkers, size_t count, boo
                         const space *built) {
     int arch = of->gpu.arch;
     if (run->given->measure) return refuse_to_estimate(of, run->job, walkers, count);
-    for (size_t i = 0; i < count; i++) TRY(start_walk(&walkers[i], run, built));
+    atrt_hash_text *codes = identities_of_strategies(run->job);
+    outcome started = DONE;
+    for (size_t i = 0; i < count && started == DONE; i++) started = start_walk(&walkers[i], run, built, codes);
+    free(codes);
+    TRY(started);
     TRY(session_need_compiler(run, arch));
     if (arch == 87 && run->nvrtc.version >= 13000)
         warn("these sm_87 cubins come from CUDA %d, so JetPack 6 will recompile them on first use; set CUDA_HOME to a "
