@@ -6,7 +6,7 @@ struct TileOrigin {
     i64 row, column;
 };
 
-// A block's first load waits for these divisions, and one in floating point takes a quarter of the time. It is exact
+// A block's first load waits for these divisions, and one in floating point is a far shorter chain. It is exact
 // for a dividend below FEW_TILES: the added half keeps the quotient farther from a whole number than it can be off.
 constexpr u32 FEW_TILES = 1 << 20;
 template <bool FEW> INLINE u32 quotient(u32 dividend, u32 divisor) {
