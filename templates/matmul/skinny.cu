@@ -38,7 +38,8 @@ INLINE void accumulate(const Problem &p, const Share &share, i64 column, i64 k, 
             sums[i / WIDTH][i % OWN] += widen(a[read][i / WIDTH].at[i % DEEP]) * widen(b[read].at[i % WIDTH]);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) matmul_skinny(PROBLEM_PARAMETERS) {
+// Left to aim for many resident blocks, ptxas saves registers by keeping only two or three reads in flight.
+extern "C" __global__ void __launch_bounds__(THREADS, 1) matmul_skinny(PROBLEM_PARAMETERS) {
     const Problem p = GIVEN_PROBLEM;
     Share share = share_of<ROWS, COLUMNS, false>(p, blockIdx.x);
     int along = threadIdx.x % LANES * WIDTH, across = threadIdx.x / LANES,
@@ -46,6 +47,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) matmul_skinny(PROBLEM_PARA
     i64 column = smaller(share.column + own_column, N - OWN), k = B_GIVEN_ALONG_K ? along : across;
     Sum sums[ROWS][OWN] = {};
     for (; k + (UNROLL - 1) * K_STRIDE < K; k += UNROLL * K_STRIDE) accumulate<UNROLL>(p, share, column, k, sums);
+#pragma unroll 4
     for (; k < K; k += K_STRIDE) accumulate<1>(p, share, column, k, sums);
 
     // The threads of a column meet by shuffles within a warp, and in shared memory across warps.
