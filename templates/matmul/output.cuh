@@ -17,23 +17,27 @@ struct Output {
     const Share &share;
     Sum *partials;
 
-    // Elements past an edge take the epilogue of the last one inside, so that it reads nothing out of bounds.
-    template <int COUNT> INLINE Pack<Out, COUNT> finish_run(i64 row, i64 column, const Sum *sums) const {
+    // Unless the run is known to be INSIDE, elements past an edge take the epilogue of the last one inside, so that it
+    // reads nothing out of bounds.
+    template <int COUNT, bool INSIDE = false>
+    INLINE Pack<Out, COUNT> finish_run(i64 row, i64 column, const Sum *sums, bool rehearsal = false) const {
         Pack<Out, COUNT> run;
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            run.at[i] = finish(p, sums[i], share.matrix, smaller(row, p.M - 1), smaller(column + i, p.N - 1));
+            run.at[i] = finish(p, sums[i], share.matrix, INSIDE ? row : smaller(row, p.M - 1),
+                               INSIDE ? column + i : smaller(column + i, p.N - 1), rehearsal);
         return run;
     }
 
-    template <int COUNT> INLINE Pack<Stored, COUNT> stored_run(i64 row, i64 column, const Sum *sums) const {
+    template <int COUNT, bool INSIDE = false>
+    INLINE Pack<Stored, COUNT> stored_run(i64 row, i64 column, const Sum *sums) const {
 #if SPLIT
         Pack<Sum, COUNT> run;
 #pragma unroll
         for (int i = 0; i < COUNT; i++) run.at[i] = sums[i];
         return run;
 #else
-        return finish_run<COUNT>(row, column, sums);
+        return finish_run<COUNT, INSIDE>(row, column, sums);
 #endif
     }
 
@@ -80,11 +84,5 @@ struct Output {
                 store<2, WHOLE>(row, column + 8, sums + 4 + 2 * lower);
             }
         }
-    }
-
-    template <class To, class From> static INLINE To bits_of(const From &value) {
-        To bits;
-        memcpy(&bits, &value, sizeof bits);
-        return bits;
     }
 };

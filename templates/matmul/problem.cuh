@@ -31,7 +31,7 @@ constexpr bool B_GIVEN_ALONG_K = false;
 #define BUFFER_PARAMETER(type, name) , const type *__restrict__ name##_given
 #define SCALAR_PARAMETER(type, name) , type name##_given
 #define PASSED_ON(type, name) , name##_given
-#define BUFFER_IN_EPILOGUE(type, name) const Reader<type> name{problem_given.name##_given};
+#define BUFFER_IN_EPILOGUE(type, name) const EpilogueReader<type> name{{problem_given.name##_given}, rehearsal_given};
 #define SCALAR_IN_EPILOGUE(type, name) const Wide<type> name = widen(problem_given.name##_given);
 
 struct Problem {
@@ -66,8 +66,32 @@ using Result = f64;
 using Result = Wide<Out>;
 #endif
 
-// The row and the column are inside the matrix.
-INLINE Out finish(const Problem &problem_given, const Sum acc, const i64 matrix, const i64 row, const i64 col) {
+template <class To, class From> INLINE To bits_of(const From &value) {
+    To bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+// Emits no instruction, but makes the compiler read the value by here.
+template <class T> INLINE T needed_now(T value) {
+    if constexpr (sizeof value == 8) asm volatile("" ::"l"(bits_of<u64>(value)));
+    else if constexpr (sizeof value == 4) asm volatile("" ::"r"(bits_of<u32>(value)));
+    else if constexpr (sizeof value == 2) asm volatile("" ::"h"(bits_of<u16>(value)));
+    else asm volatile("" ::"h"(u16(value)));
+    return value;
+}
+
+template <class T> struct EpilogueReader : Reader<T> {
+    bool rehearsal;
+    INLINE Wide<T> operator[](i64 index) const {
+        return widen(rehearsal ? needed_now(this->elements[index]) : this->elements[index]);
+    }
+};
+
+// The row and the column are inside the matrix. Of a rehearsal, whose result is dropped, only the reads of the spec's
+// buffers remain, and a later call for the same element reuses their values.
+INLINE Out finish(const Problem &problem_given, const Sum acc, const i64 matrix, const i64 row, const i64 col,
+                  const bool rehearsal_given = false) {
     const i64 M = problem_given.M, N = problem_given.N, K = problem_given.K;
     SPEC_ARGS(BUFFER_IN_EPILOGUE, , , SCALAR_IN_EPILOGUE)
     Result out = acc;

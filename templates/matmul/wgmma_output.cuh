@@ -8,8 +8,11 @@ constexpr int SLOT_BYTES = 16 * 128;
 
 constexpr int SLOT_COLUMNS = smaller<int>(128 / sizeof(Stored), WIDE);
 
-INLINE Stored *in_slot(u32 slot, int row, int column) {
-    return static_cast<Stored *>(__cvta_shared_to_generic(slot + row * 128 + (column * sizeof(Stored) ^ row % 8 * 16)));
+// The element at (row + down, column + right), where `down` is a multiple of 8 and `right` shares no bit with `column`.
+// With those two constant, a lane keeps one address in a register, and the others are an instruction away.
+INLINE Stored *in_slot(u32 slot, u32 row, u32 column, u32 down = 0, u32 right = 0) {
+    u32 first = slot + row * 128 + (column * u32(sizeof(Stored)) ^ row % 8 * 16);
+    return static_cast<Stored *>(__cvta_shared_to_generic((first ^ right * u32(sizeof(Stored))) + down * 128));
 }
 
 // For a C that the engine cannot address: the lanes lie along a row, so that their single elements still coalesce.
@@ -25,11 +28,37 @@ INLINE void drain_by_hand(const Output &output, u32 slot, i64 first_row, i64 fir
             if (row < rows && column + lane < columns) to[column] = *in_slot(slot, row, column + lane);
 }
 
+#if (HAS_EPILOGUE || ACCUMULATE) && !SPLIT
+constexpr bool EPILOGUE_MAY_READ = true;
+#else
+constexpr bool EPILOGUE_MAY_READ = false;
+#endif
+
+// The compiler moves no read across a branch, and every IEEE division has one. So a rehearsal starts the epilogue's
+// reads for AHEAD columns at once, where each would have waited for the element before it.
+template <bool INSIDE>
+INLINE void fill_slot(const Output &output, u32 slot, i64 first_row, i64 first_column, const Sum *sums) {
+    constexpr int AHEAD = smaller(SLOT_COLUMNS, 64);
+    u32 own_row = threadIdx.x % 32 / 4, own_column = threadIdx.x % 4 * 2;
+    i64 row = first_row + own_row, column = first_column + own_column;
+#pragma unroll
+    for (int first = 0; first < SLOT_COLUMNS / 4; first += AHEAD / 4) {
+#pragma unroll
+        for (int pair = first; INSIDE && pair < first + AHEAD / 4; pair++)
+            output.finish_run<2, true>(row + pair % 2 * 8, column + pair / 2 * 8, sums + 2 * pair, /*rehearsal=*/true);
+#pragma unroll
+        for (int pair = first; pair < first + AHEAD / 4; pair++) {
+            int down = pair % 2 * 8, right = pair / 2 * 8;
+            store_pack(in_slot(slot, own_row, own_column, down, right),
+                       output.stored_run<2, INSIDE>(row + down, column + right, sums + 2 * pair));
+        }
+    }
+}
+
 // Through the warp's SLOTS buffers of 16 rows by 128 bytes, swizzled as the map says. The engine drains them while
 // the warp is already multiplying the next tile.
 INLINE void store_staged(const Output &output, const TensorMap &map, u32 slots, int &next, i64 first_row,
                          const Sums &sums) {
-    int lane = threadIdx.x % 32;
 #pragma unroll
     for (int first = 0; first < WIDE; first += SLOT_COLUMNS) {
         i64 first_column = output.share.column + first;
@@ -37,12 +66,10 @@ INLINE void store_staged(const Output &output, const TensorMap &map, u32 slots, 
         next = next + 1 == SLOTS ? 0 : next + 1;
         if (ALIGNED && is_elected()) await_stores<larger(SLOTS - 1, 0)>();
         __syncwarp();
-#pragma unroll
-        for (int pair = 0; pair < SLOT_COLUMNS / 4; pair++) {
-            int row = lane / 4 + pair % 2 * 8, column = pair / 2 * 8 + lane % 4 * 2;
-            store_pack(in_slot(slot, row, column),
-                       output.stored_run<2>(first_row + row, first_column + column, &sums[first / 2 + 2 * pair]));
-        }
+        // Away from the edges, the epilogue's reads are at constant distances from one address.
+        if (EPILOGUE_MAY_READ && first_row + 16 <= output.p.M && first_column + SLOT_COLUMNS <= output.p.N)
+            fill_slot<true>(output, slot, first_row, first_column, &sums[first / 2]);
+        else fill_slot<false>(output, slot, first_row, first_column, &sums[first / 2]);
         if (ALIGNED) publish_to_engine();
         __syncwarp();
         if (!ALIGNED) drain_by_hand(output, slot, first_row, first_column);

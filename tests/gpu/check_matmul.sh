@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: check_matmul.sh STRATEGY TYPE LAYOUT [strided|streams|ranges|fused|orin|large]
+# Usage: check_matmul.sh STRATEGY TYPE LAYOUT [strided|streams|ranges|fused|staged|orin|large]
 # In a new folder: tunes a sample of one strategy's variants, each of which the tuner verifies, and then checks the
 # header against the CPU and under compute-sanitizer. `orin` runs sm_87's estimates as compute_87 PTX instead.
 set -euo pipefail
@@ -13,7 +13,7 @@ trap 'echo "$name failed: $(tail -n 4 log)" >>../failures' ERR
 rows=144 out=$type
 [ "$strategy" = skinny ] && rows=3
 [ "$type" = i8 ] && out=i32
-[ "$type" = i8 ] && [ "$extra" = fused ] && out=i8
+[[ $type = i8 && ($extra = fused || $extra = staged) ]] && out=i8
 macros=(-DLAYOUT="\"$layout\"" -DIN="TYPE_${type^^}" -DOUT="TYPE_${out^^}")
 [ "$type" = tf32 ] && macros=(-DLAYOUT="\"$layout\"" -DTF32=1)
 shape="M: $rows, N: 304, K: 1104"
@@ -30,13 +30,14 @@ shape="M: $rows, N: 304, K: 1104"
         [ "$extra" = streams ] && echo 'tune: {streams: [2]}'
         [ "$extra" = ranges ] && echo 'tune: {SPLITS: [4], STAGED: [1]}'
         ;;
-    fused)
+    fused | staged)
         macros+=(-DFUSED=1)
         echo 'accumulate: true'
         alpha=0.5
         [ "$type" = i8 ] && alpha=0.00048828125
         echo "args: {bias: {type: f32, size: N}, alpha: {type: f32, value: $alpha}}"
         echo 'epilogue: out = alpha * acc + old + bias[col];'
+        [ "$extra" = staged ] && echo 'tune: {SPLITS: [1], STAGED: [1]}'
         ;;
     esac
     echo "shapes: [{$shape}]"

@@ -51,7 +51,8 @@ static void wgmma_is_right_and_clean(void **state) {
     NEED_GPU();
     if (gpu_arch() != 90) SKIP_BECAUSE("wgmma needs sm_90");
     check_cases(EVERY_LAYOUT(
-        "wgmma", "f16 bf16 tf32 i8") "echo wgmma bf16 tn strided; echo wgmma f16 nn ranges; echo wgmma f16 nt fused");
+        "wgmma", "f16 bf16 tf32 i8") "echo wgmma bf16 tn strided; echo wgmma f16 nn ranges; echo wgmma f16 nt fused;"
+                                     "for t in f16 tf32 i8; do echo wgmma $t nt staged; done");
 }
 
 static void the_code_for_orin_is_right_as_ptx(void **state) {
