@@ -18,6 +18,8 @@ static void optional_parts_get_a_remedy(void **state) {
         assert_status(on_fake("cupti: denied", "env FAKE_ABSENT=libcublasLt fake-gpu autotune doctor"), 0).out;
     assert_contains(said, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES");
     assert_contains(said, "CUDA events do the timing instead");
+    assert_contains(said, "NVreg_RestrictProfilingToAdminUsers=0");
+    assert_lacks(said, "cuda-cupti");
     assert_contains(said, "install libcublas");
     assert_contains(said, "no sensor: NVML does not start: Driver Not Loaded");
 }
@@ -27,6 +29,9 @@ static void without_a_compiler_or_a_gpu_it_fails(void **state) {
     assert_contains(assert_status(on_fake("", "env FAKE_ABSENT=libnvrtc fake-gpu autotune doctor"), 3).out,
                     "Install cuda-nvrtc");
     assert_contains(assert_status(shell("CUDA_VISIBLE_DEVICES= autotune doctor"), 3).out, "driver     missing");
+    const char *said = assert_status(on_fake("", "autotune doctor --device 5"), 3).out;
+    assert_contains(said, "there is no GPU 5");
+    assert_lacks(said, "Install NVIDIA's driver");
 }
 
 static void a_toolkit_newer_than_jetpack_is_pointed_out(void **state) {

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/library.h"
 #include "tuner/commands/commands.h"
@@ -29,6 +30,11 @@ PRINTF(2, 3) static void report(const char *part, const char *format, ...) {
 
 static void check_gpu(const checkup *c) {
     const reply *found = &c->link.found;
+    if (!c->has_gpu && found->device_count > 0) {
+        report("GPU", "%s", found->detail);
+        advise("--device counts from 0, among those in CUDA_VISIBLE_DEVICES. 'autotune devices' lists them.");
+        return;
+    }
     if (!c->has_gpu) {
         report("driver", "missing: %s", found->detail);
         advise("Install NVIDIA's driver; in a container, pass the GPU in. Without one, --arch still gives estimates.");
@@ -74,6 +80,14 @@ static bool check_compiler(checkup *c) {
     return !c->has_gpu;
 }
 
+static const char *cupti_remedy(const gpu_link *link) {
+    bool is_jetson = link->found.gpu.integrated;
+    if (strstr(link->why_events, "INSUFFICIENT_PRIVILEGES"))
+        return is_jetson ? "run as root" : "run as root, or load the driver with NVreg_RestrictProfilingToAdminUsers=0";
+    if (strstr(link->why_events, "MULTIPLE_SUBSCRIBERS")) return "run outside the profiler";
+    return is_jetson ? "install JetPack's cuda-cupti and run as root" : "install the cuda-cupti that suits the driver";
+}
+
 static outcome check_timer(checkup *c, const settings *given) {
     pool *compilers = pool_create(&c->nvrtc, 1, given->compile_timeout_s);
     outcome result = gpu_open(&c->link, compilers, &given->templates, TIMER_ANY);
@@ -82,8 +96,7 @@ static outcome check_timer(checkup *c, const settings *given) {
     TRY(result);
     report("CUPTI", "%s", c->link.timer == TIMER_CUPTI ? "works" : c->link.why_events);
     if (c->link.timer != TIMER_CUPTI)
-        advise("CUDA events do the timing instead, which is enough to tune. For CUPTI, install cuda-cupti%s.",
-               c->link.found.gpu.integrated ? " and run as root" : "");
+        advise("CUDA events do the timing instead, which is enough to tune. For CUPTI, %s.", cupti_remedy(&c->link));
     return DONE;
 }
 
@@ -135,6 +148,7 @@ const command doctor_command = {
     .summary = "Say what was found here, and what to do about anything missing",
     .required = "",
     .options = " arch device ",
+    .arch_help = "with no GPU, the architecture to check the toolkit for",
     .examples = "  autotune doctor\n"
                 "  autotune doctor --arch sm_87    # without a GPU: is this machine fit to estimate for an Orin?\n",
     .run = run_doctor,
