@@ -4,6 +4,7 @@ set -eu
 build=$1 prefix=$3 version=$4
 case $prefix in
 /*) ;;
+\~ | \~/*) prefix=$HOME${prefix#\~} ;; # only some shells expand it after PREFIX=
 *) prefix=$PWD/$prefix ;;
 esac
 root=$2$prefix

@@ -150,8 +150,7 @@ static const flag flags[] = {
     {"spec", "FILE", "the YAML spec", read_string, FIELD(spec)},
     {"arch", "sm_87[,sm_90]", "architectures; default: the GPU's. Others are estimated", read_archs, 0},
     {"profile", "BOARD", "the board to estimate for, such as orin-nano or agx-orin", read_profile, 0},
-    {"out", "PATH", "what to write; a header is NAME_tuned.h by default; for gen and retune, a folder", read_string,
-     FIELD(out)},
+    {"out", "PATH", "the header to write (default NAME_tuned.h)", read_string, FIELD(out)},
     {"shared", "FILE.so", "also build the header into a shared library", read_string, FIELD(shared)},
     {"db", "FILE", "the store of results; where optional, autotune.db", read_string, FIELD(db)},
     {"device", "N", "the GPU to use (default 0); the main job also takes 'all'", read_device, 0},
@@ -263,6 +262,13 @@ outcome settings_parse(settings *given, const command *chosen, int count, char *
     return given->help ? DONE : check_together(given, chosen, seen);
 }
 
+static const char *help_for(const command *chosen, const flag *described) {
+    const char *own = described->read == read_archs    ? chosen->arch_help
+                      : described->field == FIELD(out) ? chosen->out_help
+                                                       : NULL;
+    return own ? own : described->help;
+}
+
 void settings_print_help(const command *chosen) {
     printf("Usage: autotune%s%s%s%s", *chosen->name ? " " : "", chosen->name, chosen->operand ? " " : "",
            chosen->operand ? chosen->operand : "");
@@ -274,7 +280,7 @@ void settings_print_help(const command *chosen) {
         text choices = {0};
         if (next->read == read_strategy) search_strategy_list(&choices);
         printf("  --%s %-*s %s%s%s\n", next->name, 21 - (int)strlen(next->name), next->value ? next->value : "",
-               next->help, choices.size ? ": " : "", text_string(&choices));
+               help_for(chosen, next), choices.size ? ": " : "", text_string(&choices));
         text_free(&choices);
     }
     printf("\nExamples:\n%s", chosen->examples);

@@ -38,8 +38,9 @@ typedef struct settings {
 typedef struct command {
     const char *name; /* "" for the main job */
     const char *summary;
-    const char *options, *required; /* names without dashes, each between spaces */
-    const char *operand;            /* its name in the help, in brackets when optional; NULL when there is none */
+    const char *options, *required;   /* names without dashes, each between spaces */
+    const char *operand;              /* its name in the help, in brackets when optional; NULL when there is none */
+    const char *arch_help, *out_help; /* where those options mean other than they do in the main job */
     const char *examples;
     outcome (*run)(const settings *given);
 } command;

@@ -4,8 +4,11 @@ _autotune() {
     local program=${COMP_WORDS[0]} current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words
     local command=()
     ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]] && command=("${COMP_WORDS[1]}")
+    # Bash splits --arch=sm_87 into three words.
+    [[ $current == = ]] && current=
+    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     case $previous in
-    --arch | --profile | --strategy | --timer | --objective | --format)
+    --kernel | --arch | --profile | --strategy | --timer | --objective | --format)
         # The error for an unknown value lists the known ones.
         words=$("$program" "${command[@]}" "$previous" '?' 2>&1 | sed -n 's/.*choose from: //p' | tr -d ,)
         ;;

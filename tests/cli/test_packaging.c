@@ -15,6 +15,8 @@ static void completion_knows_commands_options_and_values(void **state) {
     assert_string_equal(completed("check --bu"), "\n");
     assert_string_equal(completed("emit --profile agx-o"), "agx-orin agx-orin-32gb\n");
     assert_string_equal(completed("--timer e"), "events\n");
+    assert_string_equal(completed("--arch = sm_87"), "sm_87\n");
+    assert_string_equal(completed("init --kernel ma"), "map matmul\n");
 }
 
 static void the_man_page_has_every_command_and_its_options(void **state) {
@@ -22,6 +24,7 @@ static void the_man_page_has_every_command_and_its_options(void **state) {
     const char *page = assert_status(shell("'%s' autotune", source_path("scripts/manual.sh")), 0).out;
     assert_contains(page, ".SH DOCTOR\n.B autotune doctor");
     assert_contains(page, ".B \\-\\-compile\\-timeout TIME\n\\&for one compilation");
+    assert_contains(page, ".B \\-\\-out PATH\n\\&the page to write");
     assert_contains(page, ".B \\-\\-measure\n\\&fail rather than estimate");
 }
 
@@ -40,6 +43,13 @@ static void the_package_runs_the_main_job_from_elsewhere(void **state) {
                 file_exists("root/usr/include/atrt.h"));
 }
 
+static void a_prefix_may_start_with_a_tilde_that_no_shell_expanded(void **state) {
+    (void)state;
+    assert_status(
+        shell("home=$PWD && cd \"$SOURCE_DIR\" && HOME=$home scripts/install.sh \"$BUILD_DIR\" '' '~/own' 1.2.3"), 0);
+    assert_true(file_exists("own/bin/autotune"));
+}
+
 static void a_download_with_the_wrong_checksum_is_never_run(void **state) {
     (void)state;
     write_file("tools/curl", "#!/bin/sh\nwhile [ \"$1\" != --output ]; do shift; done\necho other >\"$2\"\n");
@@ -55,6 +65,7 @@ int main(void) {
         TEST(completion_knows_commands_options_and_values),
         TEST(the_man_page_has_every_command_and_its_options),
         TEST(the_package_runs_the_main_job_from_elsewhere),
+        TEST(a_prefix_may_start_with_a_tilde_that_no_shell_expanded),
         TEST(a_download_with_the_wrong_checksum_is_never_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -146,6 +146,7 @@ const command check_command = {
     .summary = "Validate a spec, count its space and say what pruned it",
     .required = " spec ",
     .options = " arch profile device compile-timeout templates json ",
+    .arch_help = "architectures to count for; default: the GPU's, or sm_87",
     .examples = "  autotune check --spec matmul.yaml --arch sm_87\n"
                 "  autotune check --spec own/saxpy.yaml --json -\n",
     .run = run_check,

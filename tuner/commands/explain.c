@@ -263,6 +263,7 @@ const command explain_command = {
     .summary = "Show what each stored winner uses, what limits it, and which knobs mattered",
     .required = " spec ",
     .options = " arch db device measure estimate timer timeout jobs templates json trace ",
+    .arch_help = "only the winners of these architectures",
     .examples = "  autotune explain --spec matmul.yaml\n"
                 "  autotune explain --spec square_streams.yaml --trace timeline.json\n"
                 "  autotune explain --spec matmul.yaml --db orin.db --arch sm_87 --json -\n",

@@ -274,6 +274,8 @@ const command export_command = {
     .summary = "Write the store's trials as CSV, T4 results or JSON",
     .required = "",
     .options = " spec arch shape db out format templates ",
+    .arch_help = "only the trials of these architectures",
+    .out_help = "the file to write; default: standard output",
     .examples = "  autotune export --spec matmul.yaml --shape M=1024 --out matmul.csv\n"
                 "  autotune export --out results.t4.json\n"
                 "  autotune export --format json\n",

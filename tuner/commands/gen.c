@@ -134,6 +134,8 @@ const command gen_command = {
     .summary = "Write expanded variants as .cu files, to read or to profile",
     .required = " spec out ",
     .options = " arch profile device max-evals templates ",
+    .arch_help = "one architecture; default: the GPU's",
+    .out_help = "the folder for the sources",
     .examples = "  autotune gen --spec matmul.yaml --arch sm_87 --out variants\n",
     .run = run_gen,
 };

@@ -98,6 +98,7 @@ const command init_command = {
     .operand = "[KERNEL.cu]",
     .required = "",
     .options = " kernel out force templates ",
+    .out_help = "the spec to write; default: named after the input",
     .examples = "  autotune init blur.cu                     # writes blur.yaml\n"
                 "  autotune init blur.cu --kernel blur_rows --out -\n"
                 "  autotune init --kernel matmul\n",
@@ -110,6 +111,7 @@ const command import_command = {
     .operand = "PROBLEM.json",
     .required = "",
     .options = " out force ",
+    .out_help = "the spec to write; default: named after the input",
     .examples = "  autotune import convolution.json          # writes convolution.yaml\n"
                 "  autotune import convolution.json --out -\n",
     .run = run_import,

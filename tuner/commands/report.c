@@ -48,6 +48,7 @@ const command report_command = {
     .summary = "Write the store as one page of charts, by default report.html",
     .required = "",
     .options = " spec shape out db templates ",
+    .out_help = "the page to write (default report.html)",
     .examples = "  autotune report --out report.html\n"
                 "  autotune report --db fleet.db --spec matmul.yaml --shape M=1024\n",
     .run = run_report,

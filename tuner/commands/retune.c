@@ -182,6 +182,7 @@ const command retune_command = {
     .required = " out ",
     .options = " db device objective budget strategy seed jobs timer timeout compile-timeout templates recalibrate ",
     .operand = "SPEC_OR_DIR...",
+    .out_help = "the folder for the headers",
     .examples = "  autotune retune specs --out include\n"
                 "  autotune retune matmul.yaml softmax.yaml --out include --budget 2h\n",
     .run = run_retune,

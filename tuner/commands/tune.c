@@ -182,6 +182,7 @@ const command emit_command = {
     .summary = "Write the header from the store, measuring nothing",
     .required = " spec ",
     .options = " arch profile out shared db objective jobs measure estimate compile-timeout force templates json ",
+    .arch_help = "architectures; default: all that are stored, or the GPU's",
     .examples = "  autotune emit --spec matmul.yaml\n"
                 "  autotune emit --spec matmul.yaml --db orin.db --arch sm_87 --measure\n",
     .run = run_emit,
