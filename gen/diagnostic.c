@@ -96,3 +96,5 @@ const char *suggest(atrt_arena *arena, const char *given, const char *const *cho
         text_print(&list, "%s%s", i ? ", " : "choose from: ", choices[i]);
     return text_keep(&list, arena);
 }
+
+bool names_one(const char *suggestion) { return strncmp(suggestion, "did", 3) == 0; }

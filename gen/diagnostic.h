@@ -39,5 +39,7 @@ _Noreturn void refuse(loader *load, position at, const char *format, ...) PRINTF
 /* "did you mean 'x'?" when one of the choices is close to `given`; otherwise "choose from: ...", or "" when there
  * are none or too many to list. */
 const char *suggest(atrt_arena *arena, const char *given, const char *const *choices, size_t count);
+/* Whether a suggestion is of the first kind. */
+bool names_one(const char *suggestion);
 
 #endif

@@ -180,6 +180,9 @@ static void read_map(builder *b, node *map, int depth) {
         const node *value = read_node(b, depth), *earlier = key_named(&written, key->text);
         if (key->kind != NODE_SCALAR) refuse(&b->load, key->at, "a key must be a plain word");
         if (value->plain && !*value->text && rejoin(b, &written, key)) continue;
+        if (map->flow && written.count && !*value->text && strlen(key->text) == 3 &&
+            strspn(key->text, "0123456789") == 3)
+            refuse(&b->load, key->at, "a comma ends a value here\nwrite 1_000 or 1000, not 1,000");
         if (earlier)
             refuse(&b->load, key->at, "the key '%s' appears twice\nit is first on line %d", key->text,
                    earlier->at.line);

@@ -33,7 +33,11 @@ static void refuse_unused(reader *r, const overrides *user, const binding *wides
     for (size_t i = 0; i < user->constraints->count; i++) {
         if (user->constraint_taken[i]) continue;
         r->scope = widest;
-        read_formula(r, user->constraints->items[i], "a constraint", USES_SETUP);
+        for (size_t k = 0; k < count; k++)
+            if (!formula_resolves(r, &(node){.text = names[k]}))
+                bind_name(r, names[k], r->root->at, expr_slot(r->load.arena, SLOT_KNOBS));
+        formula read = read_formula(r, user->constraints->items[i], "a constraint", USES_SETUP);
+        refuse(&r->load, read.at, "no one strategy has all the knobs of this constraint\nwrite a constraint for each");
     }
 }
 
@@ -47,12 +51,12 @@ static void list_offered(reader *r, const node *all) {
     if (job->offered_count == 0) refuse(&r->load, all->at, "the family has no strategy for these options");
 }
 
-static _Noreturn void refuse_strategy(reader *r, const node *name) {
+static _Noreturn void refuse_strategy(reader *r, const node *name, const node *definition) {
     const spec *job = r->job;
     const char **names = arena_array(r->load.arena, job->offered_count, sizeof(char *));
     for (size_t i = 0; i < job->offered_count; i++) names[i] = job->offered[i].name;
-    refuse(&r->load, name->at, "the strategy '%s' does not cover this spec's type and options\n%s", name->text,
-           suggest(r->load.arena, "", names, job->offered_count));
+    refuse(&r->load, name->at, "the strategy '%s' does not cover this spec's type and options: it needs '%s'\n%s",
+           name->text, field(definition, "when")->text, suggest(r->load.arena, "", names, job->offered_count));
 }
 
 static void read_family_strategies(reader *r) {
@@ -66,7 +70,7 @@ static void read_family_strategies(reader *r) {
     for (size_t i = 0; wanted && i < wanted->count; i++) {
         size_t index = find_strategy(r, all, wanted->items[i]);
         chosen[index] = true;
-        if (!applies(r, all->items[index])) refuse_strategy(r, wanted->items[i]);
+        if (!applies(r, all->items[index])) refuse_strategy(r, wanted->items[i], all->items[index]);
     }
 
     overrides user = {.tune = tune ? as_map(&r->load, tune, "'tune'") : NULL,

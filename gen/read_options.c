@@ -14,7 +14,7 @@ static int64_t read_listed(reader *r, const char *name, const node *choices, con
         if (strcasecmp(words[i], wanted) == 0) return read_value(r, choices->items[i], name);
     /* A real type is no misspelling of another. */
     refuse(&r->load, given->at, "%s has no %s '%s'\n%s", r->job->family, name, given->text,
-           suggest(r->load.arena, type < TYPE_COUNT ? "" : wanted, words, choices->count));
+           suggest_value(r, type < TYPE_COUNT ? "" : wanted, words, choices->count));
 }
 
 /* A whole number stays an integer, and any other becomes a word that is a literal of type double. */

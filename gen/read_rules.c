@@ -12,7 +12,7 @@ static void add_limit(reader *r, strategy *owner, const step *launch, const form
     if (launch->repeat.expr)
         holds = expr_join(arena, ATRT_OR, expr_join(arena, ATRT_AT_MOST, launch->repeat.expr, expr_number(arena, 0)),
                           holds);
-    owner->rules[owner->rule_count++] = (rule){{holds, demand, value->at}, true};
+    owner->rules[owner->rule_count++] = (rule){.holds = {holds, demand, value->at}, .is_limit = true};
 }
 
 static void add_limits(reader *r, strategy *owner, const step *launch) {
@@ -55,6 +55,7 @@ void read_rules(reader *r, const node *constraints, const node *pipeline, const 
     for (size_t i = 0; i < extra; i++) {
         if (!formula_resolves(r, user->constraints->items[i])) continue;
         add_constraint(r, user->constraints->items[i], owner);
+        owner->rules[owner->rule_count - 1].is_given = true;
         user->constraint_taken[i] = true;
     }
     for (size_t i = 0; i < owner->step_count; i++)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gen/config.h"
+#include "gen/doubts.h"
 #include "gen/reader.h"
 
 enum { MAX_WORDS = 1024 };
@@ -89,7 +90,7 @@ static const char *suggest_name(reader *r, const char *name) {
     }
     const char *hint = suggest(r->load.arena, name, names, count);
     size_t built_in = facts + ATRT_SLOT_DIMS;
-    return strncmp(hint, "did", 3) == 0 ? hint : suggest(r->load.arena, name, names + built_in, count - built_in);
+    return names_one(hint) ? hint : suggest(r->load.arena, name, names + built_in, count - built_in);
 }
 
 static void check_uses(reader *r, const formula *read, const char *what, int uses) {
@@ -125,6 +126,7 @@ formula read_formula(reader *r, const node *value, const char *what, int uses) {
     const char *fault = NULL;
     if (atrt_expr_last_slot(read.expr, 0, SLOT_COUNT) < 0) atrt_expr_value(read.expr, NULL, &fault);
     if (fault) refuse(&r->load, read.at, "in %s: %s", what, fault);
+    doubt_formula(r->job, &read);
     return read;
 }
 
@@ -153,6 +155,21 @@ int64_t read_value(reader *r, const node *value, const char *what) {
     return intern_word(r, written);
 }
 
+const char *suggest_value(reader *r, const char *given, const char *const *choices, size_t count) {
+    atrt_arena *arena = r->load.arena;
+    const char **spellings = arena_array(arena, count * (1 + MOST_TYPE_ALIASES), sizeof(char *));
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        type_id type = type_named(choices[i]);
+        spellings[found++] = choices[i];
+        for (const char *alias = type < TYPE_COUNT ? types[type].aliases + 1 : ""; *alias;
+             alias = strchr(alias, ' ') + 1)
+            spellings[found++] = arena_copy(arena, alias, strcspn(alias, " "));
+    }
+    const char *plain = suggest(arena, given, choices, count), *wider = suggest(arena, given, spellings, found);
+    return names_one(plain) || !names_one(wider) ? plain : wider;
+}
+
 type_id read_type(reader *r, const node *value) {
     type_id type = type_named(as_text(&r->load, value, "a type"));
     if (type < TYPE_COUNT) return type;
@@ -160,7 +177,8 @@ type_id read_type(reader *r, const node *value) {
         int64_t word = read_constant(r, value, "a type");
         if (word >= WORD_BASE && word < WORD_BASE + TYPE_COUNT) return (type_id)(word - WORD_BASE);
     }
-    return (type_id)as_choice(&r->load, value, "type", r->job->words, TYPE_COUNT);
+    refuse(&r->load, value->at, "unknown type '%s'\n%s", value->text,
+           suggest_value(r, value->text, r->job->words, TYPE_COUNT));
 }
 
 double read_real(reader *r, const node *value, const char *what) {

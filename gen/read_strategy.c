@@ -76,16 +76,17 @@ static void read_knobs(reader *r, const node *tune, const overrides *user, strat
     for (size_t i = 0; i < tune->count; i++) {
         knob *tuned = &owner->knobs[owner->knob_count++];
         tuned->name = as_name(&r->load, tune->keys[i], "the knob");
+        tuned->at = tune->keys[i]->at;
         read_levels(r, tune->items[i], tuned);
         for (size_t k = 0; user && user->tune && k < user->tune->count; k++) {
             if (strcmp(user->tune->keys[k]->text, tuned->name) != 0) continue;
             read_levels(r, user->tune->items[k], tuned);
+            tuned->given = as_list(&r->load, user->tune->items[k]);
             user->knob_taken[k] = true;
             for (size_t level = 0; level < tuned->count; level++)
                 if (value_word(r->job, tuned->values[level]) &&
                     !value_word(r->job, read_value(r, as_list(&r->load, tune->items[i])->items[0], "a value")))
-                    refuse(&r->load, as_list(&r->load, user->tune->items[k])->items[level]->at,
-                           "the knob %s takes whole numbers", tuned->name);
+                    refuse(&r->load, tuned->given->items[level]->at, "the knob %s takes whole numbers", tuned->name);
         }
         bind_name(r, tuned->name, tune->keys[i]->at, expr_slot(r->load.arena, SLOT_KNOBS + (int)i));
     }

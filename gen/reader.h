@@ -50,6 +50,8 @@ bool formula_resolves(reader *r, const node *value);
 int64_t read_constant(reader *r, const node *value, const char *what);
 /* An integer where the text is a constant expression, else a word. */
 int64_t read_value(reader *r, const node *value, const char *what);
+/* Like suggest, but a choice that is a type is also known by its aliases. */
+const char *suggest_value(reader *r, const char *given, const char *const *choices, size_t count);
 type_id read_type(reader *r, const node *value);
 /* A number as written, or a constant expression. */
 double read_real(reader *r, const node *value, const char *what);

@@ -60,8 +60,7 @@ static void read_kind(reader *r) {
         for (size_t i = 0; i < r->root->count; i++) {
             const node *key = r->root->keys[i];
             const char *hint = suggest(r->load.arena, key->text, (const char *const[]){"kernel", "source"}, 2);
-            if (strncmp(hint, "did", 3) == 0)
-                refuse(&r->load, key->at, "unknown key '%s' in the spec\n%s", key->text, hint);
+            if (names_one(hint)) refuse(&r->load, key->at, "unknown key '%s' in the spec\n%s", key->text, hint);
         }
         refuse(&r->load, r->root->at,
                "the spec has neither 'kernel' nor 'source'\n'kernel' names a built-in family, and 'source' a file of "
@@ -109,6 +108,7 @@ static void read_spec(reader *r, const char *bytes, size_t size) {
 
     const node *definition = r->definition, *cache = field(r->root, "cache"), *baseline = field(definition, "baseline");
     job->initial = read_config(r, field(definition, "default"), "the default");
+    if (field(r->root, "default")) job->default_at = field(r->root, "default")->at;
     job->plain = read_config(r, field(definition, "plain"), "the plain kernel");
     keep_whole(r, &job->plain);
     read_general(r);

@@ -15,7 +15,8 @@ enum {
     MAX_STEPS = 32,
     MAX_CONSTRAINTS = 256,
     MAX_DERIVED = 256,
-    MAX_OPTIONS = 32
+    MAX_OPTIONS = 32,
+    MAX_DOUBTS = 16
 };
 
 /* A template splices the spec's `body` in with #include "spec/body". */
@@ -76,8 +77,10 @@ typedef struct argument {
 
 typedef struct knob {
     const char *name;
+    position at;
     int64_t *values;
     size_t count;
+    const struct node *given; /* the list with which a spec replaced its family's, or NULL */
 } knob;
 
 typedef struct named_formula {
@@ -88,6 +91,7 @@ typedef struct named_formula {
 typedef struct rule {
     formula holds;
     bool is_limit; /* of the GPU; the runtime checks those itself, so they are not guards */
+    bool is_given; /* by a spec, on top of its family's */
 } rule;
 
 typedef enum param_kind { PARAM_POINTER, PARAM_SCALAR, PARAM_INTEGER, PARAM_TENSOR_MAP } param_kind;
@@ -173,6 +177,11 @@ typedef struct splitting {
     const char *merge;     /* the kernel that combines parts */
 } splitting;
 
+typedef struct doubt {
+    position at;
+    const char *message;
+} doubt;
+
 typedef enum reference_kind { REFERENCE_NONE, REFERENCE_ENTRY, REFERENCE_CONFIG, REFERENCE_FILES } reference_kind;
 
 typedef struct spec {
@@ -191,11 +200,11 @@ typedef struct spec {
     splitting split;
 
     reference_kind reference_kind;
-    position reference_at;
-    config reference; /* an own kernel's entry leaves its knobs open: any that compile will do */
-    config initial;   /* the default, measured first */
-    config plain;     /* the naive kernel that speed-ups are counted from */
-    config *generals; /* each serves every shape and alignment; see spec_general */
+    position reference_at, default_at; /* the second has no file unless the spec has a `default` */
+    config reference;                  /* an own kernel's entry leaves its knobs open: any that compile will do */
+    config initial;                    /* the default, measured first */
+    config plain;                      /* the naive kernel that speed-ups are counted from */
+    config *generals;                  /* each serves every shape and alignment; see spec_general */
 
     snippet *snippets;
     formula *requirements;  /* on the GPU; the text is the message for one that fails it */
@@ -211,6 +220,9 @@ typedef struct spec {
     int product_bits;   /* the factors' precision, where the arithmetic cuts it below the type's; else 0 */
     formula operations, bytes;
     const char *baseline;
+
+    doubt doubts[MAX_DOUBTS]; /* see gen/doubts.h */
+    size_t doubt_count, doubts_shown;
 
     atrt_hash computes;   /* what the functions compute; promotions last as long as it stays the same */
     atrt_hash checked_by; /* the reference, the inputs and the tolerance */

@@ -22,6 +22,8 @@ typedef enum type_id {
     TYPE_COUNT
 } type_id;
 
+enum { MOST_TYPE_ALIASES = 4 };
+
 typedef struct type_info {
     const char *name;
     const char *aliases; /* each between spaces */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "gen/doubts.h"
 #include "gen/expand.h"
 #include "gen/support.h"
 #include "runtime/board.h"
@@ -11,6 +12,10 @@
 #include "tuner/problem.h"
 
 enum { JETPACK_6_CUDA = 12, REFERENCE_ATTEMPTS = 32, REFERENCE_LIMIT_S = 600 };
+
+static void show_doubts(spec *job) {
+    while (job->doubts_shown < job->doubt_count) warn("%s", job->doubts[job->doubts_shown++].message);
+}
 
 outcome with_session(const settings *given, outcome (*work)(session *run)) {
     return with_session_for(NULL, given, work);
@@ -23,6 +28,7 @@ outcome with_session_for(void *context, const settings *given, outcome (*work)(s
     run->context = context;
     run->started = now();
     run->job = spec_load(given->spec, &given->templates, &error);
+    if (run->job) show_doubts(run->job);
     outcome result = run->job ? work(run) : complain_at(&error);
     clear_progress();
     gpu_close(&run->link);
@@ -82,7 +88,11 @@ outcome session_open_gpu(session *run) {
 outcome session_build_space(const session *run, const device *gpu, space *built) {
     diagnostic error;
     if (!spec_suits(run->job, gpu, &error)) return complain_at(&error);
-    if (space_build(built, run->job, gpu, &error)) return DONE;
+    if (space_build(built, run->job, gpu, &error)) {
+        doubt_space(run->job, built);
+        show_doubts(run->job);
+        return DONE;
+    }
     space_destroy(built);
     return complain_at(&error);
 }

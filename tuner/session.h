@@ -41,6 +41,7 @@ outcome session_need_compiler(session *run, int arch);
 /* Opens the compiler and the GPU's context, and for the energy objective its sensor. */
 outcome session_open_gpu(session *run);
 
+/* Warns of what the spec says to no effect, once for each place. */
 outcome session_build_space(const session *run, const device *gpu, space *built);
 
 compilation *session_submit(session *run, const config *chosen, const device *gpu, bool urgent);

@@ -42,7 +42,8 @@ static const char *write_case(const char *written, const char *const *base) {
 }
 
 static void assert_all_refused(const bad_spec *cases, size_t count, const char *const *base) {
-    write_file("k.cu", "__global__ void k(int n, const float *x, float *y) { y[0] = x[0] * n; }\n"
+    write_file("k.cu", "#ifdef BLOCK\n#endif\n"
+                       "__global__ void k(int n, const float *x, float *y) { y[0] = x[0] * n; }\n"
                        "__global__ void scaled(int n, float a, float *y) { y[0] = a * n; }\n");
     size_t missed = 0;
     for (size_t i = 0; i < count; i++) {
@@ -109,6 +110,11 @@ static void keys_and_values_of_a_family(void **state) {
         {"tune: {@STAGE: [2]}", "did you mean 'STAGES'?"},
         {"strategies: naive\ntune: {@BM: [64]}", "unknown knob 'BM'"},
         {"tune: {BM: [64, @wide]}", "takes whole numbers"},
+        {"dtype: @flaot", "did you mean 'float'?"},
+        {"constraints: [@TILE == BM]", "no one strategy has all the knobs"},
+        {"constraints: [TILE < 2 * @TYLE]", "did you mean 'TILE'?"},
+        {"strategies: [@mma]", "it needs 'on_tensor_cores'"},
+        {"shapes: {M: 1,@000,000, N: 8, K: 8}", "write 1_000 or 1000"},
         {"constraints: [BM > @STAGS]", "did you mean 'STAGES'?"},
         {"constraints: [M > 0, @M > 8]", "after the constraint 'M > 8'"},
         {"tolerance: @-1", "cannot be negative"},
@@ -155,6 +161,7 @@ static void arguments(void **state) {
         {"args: {@int: {type: f32, size: 1}}", "keyword"},
         {ARG("@f32"), "must be a mapping"},
         {ARG("@{size: n}"), "has no 'type'"},
+        {ARG("{type: @hlaf, size: n}"), "did you mean 'half'?"},
         {ARG("{type: @f23, size: n}"), "did you mean 'f32'?"},
         {ARG("@{type: f32}"), "neither a 'size' nor a 'value'"},
         {ARG("{type: f32, @sise: n}"), "did you mean 'size'?"},

@@ -1,0 +1,140 @@
+#include "gen/doubts.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/config.h"
+#include "gen/document.h"
+#include "gen/identifiers.h"
+#include "gen/support.h"
+
+static bool same_place(position a, position b) { return a.file == b.file && a.line == b.line && a.column == b.column; }
+
+PRINTF(3, 4) static void add_doubt(spec *job, position at, const char *format, ...) {
+    if (job->doubt_count == MAX_DOUBTS) return;
+    for (size_t i = 0; i < job->doubt_count; i++)
+        if (same_place(job->doubts[i].at, at)) return;
+    text cause = {0};
+    va_list values;
+    va_start(values, format);
+    text_print_list(&cause, format, values);
+    va_end(values);
+    diagnostic shown;
+    diagnose(&shown, at, "%s", cause.bytes);
+    text_free(&cause);
+    job->doubts[job->doubt_count++] = (doubt){at, arena_print(&job->arena, "%s", shown.message)};
+}
+
+/* The value of a word that is all decimal digits, or else 0. */
+static long decimal(const char *word) {
+    char *end;
+    long value = strtol(word, &end, 10);
+    return isdigit((unsigned char)*word) && !is_word_character(*end) ? value : 0;
+}
+
+void doubt_formula(spec *job, const formula *read) {
+    for (const char *caret = read->text; (caret = strchr(caret, '^')); caret++) {
+        const char *before = caret, *after = caret + 1 + strspn(caret + 1, " ");
+        while (before > read->text && before[-1] == ' ') before--;
+        while (before > read->text && is_word_character(before[-1])) before--;
+        if (decimal(before) < 2 && decimal(after) < 2) continue;
+        add_doubt(
+            job, read->at,
+            "'^' is exclusive or, not a power\nwrite 2**20 for a power, or the number in hexadecimal to keep '^'");
+        return;
+    }
+}
+
+static bool reads_knob(const formula *values, size_t count, size_t index) {
+    int slot = SLOT_KNOBS + (int)index;
+    for (size_t i = 0; i < count; i++)
+        if (values[i].expr && atrt_expr_last_slot(values[i].expr, slot, slot + 1) >= 0) return true;
+    return false;
+}
+
+static bool code_mentions(const strategy *owner, const char *name) {
+    for (size_t i = 0; i < owner->step_count; i++)
+        if (owner->steps[i].entry && source_mentions(owner->steps[i].entry, name)) return true;
+    return source_mentions(owner->source, name) || source_mentions(owner->flags, name);
+}
+
+static bool step_reads_knob(const step *taken, size_t index) {
+    for (size_t i = 0; i < taken->param_count; i++)
+        if (reads_knob(&taken->params[i].value, 1, index)) return true;
+    return reads_knob(taken->operands, COUNT(taken->operands), index) || reads_knob(&taken->repeat, 1, index) ||
+           reads_knob(&taken->early, 1, index);
+}
+
+static bool has_effect(const strategy *owner, size_t index) {
+    for (size_t i = 0; i < owner->step_count; i++)
+        if (step_reads_knob(&owner->steps[i], index)) return true;
+    for (size_t i = 0; i < owner->scratch_count; i++)
+        if (reads_knob(&owner->scratch[i].value, 1, index)) return true;
+    for (size_t i = 0; i < owner->derived_count; i++)
+        if (reads_knob(&owner->derived[i].value, 1, index) && code_mentions(owner, owner->derived[i].name)) return true;
+    /* Token pasting can build the name. */
+    return code_mentions(owner, owner->knobs[index].name) || strstr(owner->source, "##");
+}
+
+static void doubt_own_kernel(spec *job, const space *built) {
+    const strategy *owner = job->strategies;
+    for (size_t i = 0; i < owner->knob_count; i++)
+        if (!is_pipeline_knob(job, owner->knobs[i].name) && !has_effect(owner, i))
+            add_doubt(job, owner->knobs[i].at,
+                      "the knob %s changes neither the source nor the launch\ncheck its spelling, or remove it",
+                      owner->knobs[i].name);
+    if (job->default_at.file && space_find(built, &job->initial) == SIZE_MAX)
+        add_doubt(job, job->default_at,
+                  "the default is not a valid configuration on sm_%d, so another is measured first\nits values must be "
+                  "listed under 'tune', and meet the constraints",
+                  built->gpu.arch);
+}
+
+/* A spec's list replaces the knob's in every strategy, so a level means the same value in each. */
+static void doubt_values(spec *job, const space *built, const knob *tuned) {
+    bool is_taken[MAX_LEVELS] = {0};
+    for (size_t index = 0; index < job->strategy_count; index++) {
+        int place = knob_index(&job->strategies[index], tuned->name);
+        for (size_t point = 0; place >= 0 && point < built->count; point++) {
+            const uint16_t *row = &built->points[point * built->width];
+            if (row[0] == index) is_taken[row[1 + place]] = true;
+        }
+    }
+    for (size_t level = 0; level < tuned->count; level++)
+        if (!is_taken[level])
+            add_doubt(job, tuned->given->items[level]->at,
+                      "no valid configuration on sm_%d has this value of %s\n'autotune check' lists what excludes it",
+                      built->gpu.arch, tuned->name);
+}
+
+static bool is_met(const space *built, position constraint) {
+    const spec *job = built->job;
+    for (size_t index = 0; index < job->strategy_count; index++) {
+        const strategy *owner = &job->strategies[index];
+        bool applies = false;
+        for (size_t i = 0; i < owner->rule_count; i++) applies |= same_place(owner->rules[i].holds.at, constraint);
+        for (size_t point = 0; applies && point < built->count; point++)
+            if (built->points[point * built->width] == index) return true;
+    }
+    return false;
+}
+
+/* Other strategies carry on when a spec leaves one with nothing, and they may be far slower. */
+static void doubt_strategy(spec *job, const space *built, const strategy *owner) {
+    for (const knob *tuned = owner->knobs; tuned < owner->knobs + owner->knob_count; tuned++)
+        if (tuned->given) doubt_values(job, built, tuned);
+    for (const rule *next = owner->rules; next < owner->rules + owner->rule_count; next++)
+        if (next->is_given && !is_met(built, next->holds.at))
+            add_doubt(
+                job, next->holds.at,
+                "on sm_%d, no strategy that this constraint applies to has a configuration left\n'autotune check' "
+                "lists what excludes them",
+                built->gpu.arch);
+}
+
+void doubt_space(spec *job, const space *built) {
+    if (!job->family) doubt_own_kernel(job, built);
+    for (size_t i = 0; job->family && !built->is_sample && i < job->strategy_count; i++)
+        if (strategy_runs_on(&job->strategies[i], &built->gpu)) doubt_strategy(job, built, &job->strategies[i]);
+}
