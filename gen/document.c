@@ -171,6 +171,14 @@ static void merge(builder *b, node *map, const node *from) {
 
 static const node *read_node(builder *b, int depth);
 
+static bool is_digits(const char *word) { return *word && !word[strspn(word, "0123456789")]; }
+
+/* YAML reads {n: 1,000} as n: 1, and a key 000 with no value. */
+static bool is_thousands(const node *map, const node *key, const node *value) {
+    return map->flow && map->count && is_digits(map->items[map->count - 1]->text) && is_digits(key->text) &&
+           strlen(key->text) == 3 && value->plain && !*value->text;
+}
+
 /* Merged keys take the place of their '<<', because the order of `args` is the order of the call. */
 static void read_map(builder *b, node *map, int depth) {
     node written = *map;
@@ -180,8 +188,7 @@ static void read_map(builder *b, node *map, int depth) {
         const node *value = read_node(b, depth), *earlier = key_named(&written, key->text);
         if (key->kind != NODE_SCALAR) refuse(&b->load, key->at, "a key must be a plain word");
         if (value->plain && !*value->text && rejoin(b, &written, key)) continue;
-        if (map->flow && written.count && !*value->text && strlen(key->text) == 3 &&
-            strspn(key->text, "0123456789") == 3)
+        if (is_thousands(&written, key, value))
             refuse(&b->load, key->at, "a comma ends a value here\nwrite 1_000 or 1000, not 1,000");
         if (earlier)
             refuse(&b->load, key->at, "the key '%s' appears twice\nit is first on line %d", key->text,

@@ -6,6 +6,7 @@
 
 #include "gen/config.h"
 #include "gen/document.h"
+#include "gen/expand.h"
 #include "gen/identifiers.h"
 #include "gen/support.h"
 
@@ -41,7 +42,7 @@ void doubt_formula(spec *job, const formula *read) {
         if (decimal(before) < 2 && decimal(after) < 2) continue;
         add_doubt(
             job, read->at,
-            "'^' is exclusive or, not a power\nwrite 2**20 for a power, or the number in hexadecimal to keep '^'");
+            "'^' is exclusive or, not a power\nwrite 2**20 for a power, or the numbers in hexadecimal to keep '^'");
         return;
     }
 }
@@ -53,10 +54,10 @@ static bool reads_knob(const formula *values, size_t count, size_t index) {
     return false;
 }
 
-static bool code_mentions(const strategy *owner, const char *name) {
+static bool code_uses(const spec *job, const strategy *owner, const char *name) {
     for (size_t i = 0; i < owner->step_count; i++)
         if (owner->steps[i].entry && source_mentions(owner->steps[i].entry, name)) return true;
-    return source_mentions(owner->source, name) || source_mentions(owner->flags, name);
+    return source_may_use(job, owner, name);
 }
 
 static bool step_reads_knob(const step *taken, size_t index) {
@@ -66,21 +67,31 @@ static bool step_reads_knob(const step *taken, size_t index) {
            reads_knob(&taken->early, 1, index);
 }
 
-static bool has_effect(const strategy *owner, size_t index) {
+/* Whether one of the spec's own constraints reads the knob. */
+static bool is_constrained(const spec *job, const strategy *owner, size_t index) {
+    for (const rule *next = owner->rules; next < owner->rules + owner->rule_count; next++)
+        if ((next->is_given || !job->family) && reads_knob(&next->holds, 1, index)) return true;
+    return false;
+}
+
+static bool has_effect(const spec *job, const strategy *owner, size_t index) {
+    /* With one value, a knob is also a way to name a constant. */
+    if (owner->knobs[index].count == 1 && (is_constrained(job, owner, index) || reads_knob(&owner->cost, 1, index)))
+        return true;
     for (size_t i = 0; i < owner->step_count; i++)
         if (step_reads_knob(&owner->steps[i], index)) return true;
     for (size_t i = 0; i < owner->scratch_count; i++)
         if (reads_knob(&owner->scratch[i].value, 1, index)) return true;
     for (size_t i = 0; i < owner->derived_count; i++)
-        if (reads_knob(&owner->derived[i].value, 1, index) && code_mentions(owner, owner->derived[i].name)) return true;
-    /* Token pasting can build the name. */
-    return code_mentions(owner, owner->knobs[index].name) || strstr(owner->source, "##");
+        if (reads_knob(&owner->derived[i].value, 1, index) && code_uses(job, owner, owner->derived[i].name))
+            return true;
+    return code_uses(job, owner, owner->knobs[index].name);
 }
 
 static void doubt_own_kernel(spec *job, const space *built) {
     const strategy *owner = job->strategies;
     for (size_t i = 0; i < owner->knob_count; i++)
-        if (!is_pipeline_knob(job, owner->knobs[i].name) && !has_effect(owner, i))
+        if (!is_pipeline_knob(job, owner->knobs[i].name) && !has_effect(job, owner, i))
             add_doubt(job, owner->knobs[i].at,
                       "the knob %s changes neither the source nor the launch\ncheck its spelling, or remove it",
                       owner->knobs[i].name);
@@ -120,14 +131,16 @@ static bool is_met(const space *built, position constraint) {
     return false;
 }
 
-/* Other strategies carry on when a spec leaves one with nothing, and they may be far slower. */
-static void doubt_strategy(spec *job, const space *built, const strategy *owner) {
-    for (const knob *tuned = owner->knobs; tuned < owner->knobs + owner->knob_count; tuned++)
-        if (tuned->given) doubt_values(job, built, tuned);
-    for (const rule *next = owner->rules; next < owner->rules + owner->rule_count; next++)
-        if (next->is_given && !is_met(built, next->holds.at))
+/* Other strategies carry on when a spec leaves one with nothing, and they may be far slower. A value that the spec
+ * itself constrains may be meant for another GPU. */
+static void doubt_strategy(spec *job, const space *built, size_t index) {
+    const strategy *owner = &job->strategies[index];
+    for (size_t i = 0; i < owner->knob_count; i++)
+        if (owner->knobs[i].given && !is_constrained(job, owner, i)) doubt_values(job, built, &owner->knobs[i]);
+    for (size_t i = 0; i < owner->rule_count; i++)
+        if (owner->rules[i].is_given && built->pruned[index][i] > 0 && !is_met(built, owner->rules[i].holds.at))
             add_doubt(
-                job, next->holds.at,
+                job, owner->rules[i].holds.at,
                 "on sm_%d, no strategy that this constraint applies to has a configuration left\n'autotune check' "
                 "lists what excludes them",
                 built->gpu.arch);
@@ -136,5 +149,5 @@ static void doubt_strategy(spec *job, const space *built, const strategy *owner)
 void doubt_space(spec *job, const space *built) {
     if (!job->family) doubt_own_kernel(job, built);
     for (size_t i = 0; job->family && !built->is_sample && i < job->strategy_count; i++)
-        if (strategy_runs_on(&job->strategies[i], &built->gpu)) doubt_strategy(job, built, &job->strategies[i]);
+        if (strategy_runs_on(&job->strategies[i], &built->gpu)) doubt_strategy(job, built, i);
 }

@@ -8,8 +8,10 @@
 #include "gen/formula.h"
 #include "gen/includes.h"
 
-static bool is_used(const strategy *owner, const char *name) {
-    return source_mentions(owner->source, name) || source_mentions(owner->flags, name);
+bool source_may_use(const spec *job, const strategy *owner, const char *name) {
+    /* Token pasting can build the name, and no search of the text would find it. */
+    return source_mentions(owner->source, name) || source_mentions(owner->flags, name) ||
+           (!job->family && strstr(owner->source, "##"));
 }
 
 /* In `template <int BLOCK> __global__ ...`, a macro named BLOCK would break the declaration. Such a knob reaches the
@@ -103,8 +105,6 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
     const strategy *owner = chosen->strategy;
     bindings known = bind_values(gpu, chosen, NULL);
     text source = {0}, names = {0}, defines = {0}, undefines = {0};
-    /* Token pasting can build a knob's name, and no search of the text would find it. */
-    bool pastes = !job->family && strstr(owner->source, "##");
     for (size_t i = 0; i < job->option_count; i++) define_option(&source, arena, job, &job->options[i]);
     if (job->family) define_spliced(&source, arena, job);
     for (size_t i = 0; i < owner->knob_count + owner->derived_count; i++) {
@@ -114,7 +114,7 @@ atrt_source expand_source(atrt_arena *arena, const spec *job, const config *chos
         if (job->family && islower((unsigned char)*name)) continue;
         if (is_pipeline_knob(job, name)) continue;
         bool is_parameter = !job->family && is_template_parameter(owner->source, name);
-        if (is_parameter || !(pastes || is_used(owner, name)) || !find_value(chosen, &known, name, &value)) continue;
+        if (is_parameter || !source_may_use(job, owner, name) || !find_value(chosen, &known, name, &value)) continue;
         define(&defines, job, name, value);
         text_print(&undefines, "#undef %s\n", name);
     }

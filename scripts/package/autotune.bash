@@ -7,6 +7,8 @@ _autotune() {
     # Bash splits --arch=sm_87 into three words.
     [[ $current == = ]] && current=
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
+    # After a file, --kernel names one of its functions.
+    [[ $previous == --kernel && ${COMP_WORDS[*]} == *.cu* ]] && previous=
     case $previous in
     --kernel | --arch | --profile | --strategy | --timer | --objective | --format)
         # The error for an unknown value lists the known ones.

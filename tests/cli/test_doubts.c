@@ -27,6 +27,7 @@ static void a_knob_that_nothing_reads(void **state) {
     assert_contains(said_of("tune: {BLOCK: 32, UNROL: [1, 2]}\nconstraints: [UNROL < 3]\n" OWN LAUNCH),
                     "a.yaml:1:19: the knob UNROL changes neither the source nor the launch");
     assert_contains(said_of("tune: {BLOCK: 32, U: [1, 2]}\nderive: {UNROL: U}\n" OWN LAUNCH), "the knob U changes");
+    assert_string_equal(said_of("tune: {BLOCK: 32, R: 32}\nconstraints: [BLOCK % R == 0]\n" OWN LAUNCH), "");
     assert_string_equal(said_of("tune: {BLOCK: 32, UNROLL: [1, 2]}\n" OWN LAUNCH), "");
     assert_string_equal(said_of("tune: {BLOCK: 32, U: [1, 2]}\nderive: {UNROLL: 2 * U}\n" OWN LAUNCH), "");
     assert_string_equal(said_of("tune: {N: [8, 9]}\nlaunch: {entry: k, args: [N, y], grid: 1, block: 1}\n" OWN), "");
@@ -47,8 +48,15 @@ static void values_and_constraints_that_leave_a_familys_strategies_nothing(void 
     assert_null(strstr(strstr(said, "warning") + 1, "warning"));
     assert_contains(said_of("constraints: [BM > 9999]\n" MATMUL), "a.yaml:1:15: on sm_87, no strategy that this");
     assert_string_equal(said_of("tune: {BM: [64, 128]}\nconstraints: [BN > 64]\n" MATMUL), "");
-    /* These are for another GPU's strategy. */
+    assert_string_equal(said_of("constraints: [UNROLL >= 1]\n" MATMUL), "");
+    /* These are for another GPU. */
+    assert_string_equal(said_of("tune: {STAGES: [3, 4]}\nconstraints: [arch >= 90 or STAGES < 4]\n" MATMUL), "");
     assert_string_equal(said_of("dtype: f16\ntune: {CLUSTER_M: 2}\nconstraints: [CLUSTER_N == 1]\n" MATMUL), "");
+}
+
+static void keys_of_digits_are_not_taken_for_thousands(void **state) {
+    (void)state;
+    assert_string_equal(said_of("x-tiles: {64: 1, 128: [3, 4], 192: 2, 256: ''}\n" MATMUL), "");
 }
 
 static void the_main_job_warns_once_and_writes_its_header(void **state) {
@@ -74,6 +82,7 @@ int main(void) {
         TEST(a_knob_that_nothing_reads),
         TEST(a_default_outside_the_space),
         TEST(values_and_constraints_that_leave_a_familys_strategies_nothing),
+        TEST(keys_of_digits_are_not_taken_for_thousands),
         TEST(the_main_job_warns_once_and_writes_its_header),
         TEST(no_shipped_spec_is_in_doubt),
     };

@@ -17,6 +17,7 @@ static void completion_knows_commands_options_and_values(void **state) {
     assert_string_equal(completed("--timer e"), "events\n");
     assert_string_equal(completed("--arch = sm_87"), "sm_87\n");
     assert_string_equal(completed("init --kernel ma"), "map matmul\n");
+    assert_string_equal(completed("init a.cu --kernel ma"), "\n");
 }
 
 static void the_man_page_has_every_command_and_its_options(void **state) {
