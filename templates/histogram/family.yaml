@@ -76,8 +76,12 @@ strategies:
       - BLOCKS == 1 or BLOCKS * (SHARED + 1024) <= shared_per_sm
       - THREADS * BLOCKS * (8 * ITEMS + 24) <= 65536  # registers
     launch:
-      - fill: counts
+      - entry: histogram_clear
+        args: [counts]
+        grid: cdiv(bins, 256)
+        block: 256
       - entry: histogram_shared
+        early: true
         grid: groups * SLICES
         block: THREADS
         shared: SHARED

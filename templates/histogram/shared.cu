@@ -8,6 +8,7 @@
 // input may have any alignment.
 #include "bins.cuh"
 #include "common/async_copy.cuh"
+#include "common/early_launch.cuh"
 #include "common/streaming.cuh"
 #include "merge.cuh"
 
@@ -29,6 +30,13 @@ INLINE void increment(u32 column, u32 bin) {
     asm volatile("{ .reg .u32 at; mad.lo.u32 at, %1, %2, %0; red.shared.add.u32 [at], 1; }" ::"r"(column), "r"(bin),
                  "n"(4 * REPLICAS)
                  : "memory");
+}
+
+// Unlike a fill, a kernel can let the counting start beside it.
+extern "C" __global__ void histogram_clear(u32 *counts) {
+    allow_next_launch();
+    u32 bin = blockIdx.x * blockDim.x + threadIdx.x;
+    if (bin < BINS) counts[bin] = 0;
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) histogram_shared(i64 n, const DTYPE *in, u32 *counts) {
@@ -61,6 +69,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) histogram_shared(i
     if (group == 0 && single < n) count(in[single]);
     __syncthreads();
 
+    await_previous_launch();
     for (u32 bin = threadIdx.x; bin < SLICE_BINS; bin += THREADS) {
         u32 total = 0;
         // Each lane starts at another replica, and so in another bank.
