@@ -127,6 +127,23 @@ static bool is_cached(void *context, size_t entrant) {
     return found;
 }
 
+/* An estimate cannot see what compiler flags such as --use_fast_math gain, and the search would never leave the
+ * strategies that it favours. Entrants come by rising estimate, so the first of each set of flags is its best hope. */
+static void add_scouts(const guide *g) {
+    const contest *held = g->held;
+    const char **seen = NULL;
+    size_t seen_count = 0;
+    for (size_t entrant = 0; entrant < held->count; entrant++) {
+        size_t index = held->built->points[held->points[entrant] * held->built->width], place = 0;
+        const char *flags = held->run->job->strategies[index].flags;
+        while (place < seen_count && strcmp(seen[place], flags) != 0) place++;
+        if (place < seen_count) continue;
+        *APPEND(seen, seen_count) = flags;
+        if (entrant > 0) search_add_scout(g->state, entrant);
+    }
+    free(seen);
+}
+
 guide *guide_create(contest *held, search **state) {
     guide *g = allocate(1, sizeof *g);
     uint64_t seed = held->run->given->seed;
@@ -138,6 +155,7 @@ guide *guide_create(contest *held, search **state) {
     g->row = arena_array(&g->arena, g->column_count, sizeof *g->row);
     *state = g->state = search_create(held->run->given->strategy, &layout, seed);
     for (size_t entrant = 0; entrant < held->count; entrant++) add_entrant(g, entrant);
+    add_scouts(g);
     return g;
 }
 

@@ -28,6 +28,18 @@ static void it_is_known_only_with_the_flag(void **state) {
     assert_contains(assert_status(shell("autotune " OPTIONS " --estimate --arch sm_87"), 0).out, "VEC=4");
 }
 
+static void a_strategy_with_flags_of_its_own_is_tried_early_whatever_its_estimate(void **state) {
+    (void)state;
+    write_family("strategies:\n",
+                 "strategies:\n  fast: {source: packs.cu, flags: [--use_fast_math], cost: 10**9,"
+                 " tune: {VEC: 1, BLOCK: 64}, launch: {entry: twice_packs, grid: 'cdiv(n, BLOCK)', block: BLOCK}}\n");
+    const char *json =
+        assert_status(
+            shell("FAKE_CUDA='kernel block=64: us=2' fake-gpu autotune " OPTIONS " --jobs 1 --max-evals 2 --json -"), 0)
+            .out;
+    assert_string_equal(json_at(json, "$.shapes[0].config.strategy"), "fast");
+}
+
 static void it_is_tuned_and_its_header_needs_no_folder(void **state) {
     (void)state;
     write_family("", "");
@@ -71,6 +83,7 @@ static void a_mistake_points_into_the_family(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(it_is_known_only_with_the_flag),
+        TEST(a_strategy_with_flags_of_its_own_is_tried_early_whatever_its_estimate),
         TEST(it_is_tuned_and_its_header_needs_no_folder),
         TEST(a_mistake_points_into_the_family),
     };

@@ -69,6 +69,7 @@ void search_destroy(search *state) {
     free(state->levels);
     free(state->builds);
     free(state->hints);
+    free(state->scouts);
     free(state->taken);
     free(state->observed);
     free(state);
@@ -110,6 +111,8 @@ bool search_awaits_favourite(const search *state) {
 }
 
 void search_add_hint(search *state, search_hint hint) { *APPEND(state->hints, state->hint_count) = hint; }
+
+void search_add_scout(search *state, size_t point) { *APPEND(state->scouts, state->scout_count) = point; }
 
 bool is_compiled(search *state, size_t point) {
     readiness *known = readiness_of(state, point);

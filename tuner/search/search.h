@@ -49,6 +49,9 @@ void search_add(search *state, const uint16_t *levels, double cost, uint64_t bui
 /* Before the first proposal, the nearest problem first. */
 void search_add_hint(search *state, search_hint hint);
 
+/* A point to try early, because its estimate may be far off. Only `surrogate` does so. */
+void search_add_scout(search *state, size_t point);
+
 /* A point that has been neither proposed nor observed, or NO_POINT. */
 size_t search_propose(search *state);
 

@@ -31,6 +31,7 @@ struct search {
     size_t build_slots;
     search_hint *hints;
     size_t hint_count;
+    size_t *scouts, scout_count;
     size_t *taken, taken_count; /* pending and observed points, in order */
     size_t *observed, observed_count;
     size_t favourite;      /* the point of least cost; NO_POINT without estimates */

@@ -286,6 +286,8 @@ size_t surrogate_propose(search *state) {
     if (!is_guided && (state->taken_count < RANDOM_STARTS || state->best == NO_POINT)) return random_open_point(state);
     if (!state->model) state->model = surrogate_create(state);
     if (state->favourite != NO_POINT && state->points[state->favourite].progress == POINT_OPEN) return state->favourite;
+    for (size_t i = 0; i < state->scout_count; i++)
+        if (state->points[state->scouts[i]].progress == POINT_OPEN) return state->scouts[i];
     while (state->model->next_hint < state->hint_count) {
         const search_hint *hint = &state->hints[state->model->next_hint++];
         if (hint->is_leader && state->points[hint->point].progress == POINT_OPEN) return hint->point;
