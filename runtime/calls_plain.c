@@ -1,6 +1,7 @@
 /* The calls of a table whose recipes run once, on the caller's stream and buffers. */
 #include "runtime/calls.h"
 #include "runtime/error.h"
+#include "runtime/recent.h"
 #include "runtime/recipe.h"
 
 /* `entry` is the best one whose guard holds. */
@@ -67,6 +68,6 @@ static atrt_status describe(atrt_context *context, atrt_call *call, const atrt_e
 atrt_status atrt_serve_plain(atrt_context *context, atrt_call *call, const atrt_request *asked) {
     static handler *const handlers[ATRT_VERBS] = {
         [ATRT_RUN] = run, [ATRT_MEASURE] = measure, [ATRT_PREPARE] = prepare, [ATRT_DESCRIBE] = describe};
-    const atrt_entry *entry = atrt_select_entry(call, NULL);
+    const atrt_entry *entry = atrt_recent_entry(call, context->serial);
     return entry ? handlers[asked->verb](context, call, entry, asked) : atrt_select_failure(call);
 }

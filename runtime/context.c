@@ -50,6 +50,7 @@ static atrt_context *find_context(atrt_context *context, cu_context handle, unsi
 
 static atrt_status add_context(_Atomic(atrt_context *) *list, const atrt_program *program, cu_context handle,
                                unsigned long long id, atrt_context **added) {
+    static uint64_t made; /* under the caller's lock */
     *added = find_context(*list, handle, id);
     if (*added) return ATRT_OK;
     atrt_gpu gpu;
@@ -60,6 +61,7 @@ static atrt_status add_context(_Atomic(atrt_context *) *list, const atrt_program
     context->program = program;
     context->handle = handle;
     context->id = id;
+    context->serial = ++made;
     context->gpu = gpu;
     context->target = atrt_select_target(program, &gpu);
     pthread_mutex_init(&context->loading, NULL);

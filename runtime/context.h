@@ -36,6 +36,7 @@ typedef struct atrt_context {
     const atrt_program *program;
     cu_context handle;
     unsigned long long id; /* tells a new context from a destroyed one at the same address */
+    uint64_t serial;       /* never given twice, even after a release */
     atrt_gpu gpu;
     const atrt_target *target;
     pthread_mutex_t loading, lanes_lock;

@@ -71,9 +71,15 @@ const atrt_expr *atrt_expr_parse(atrt_arena *arena, const char *text, atrt_resol
 /* A number or a slot. NULL when memory runs out. */
 const atrt_expr *atrt_expr_leaf(atrt_arena *arena, atrt_op op, int64_t value);
 
+/* For atrt_expr_value, of an expression that is neither a number nor a slot. */
+int64_t atrt_expr_operate(const atrt_expr *expr, const int64_t *slots, const char **fault);
+
 /* On overflow or division by zero, sets *fault to the cause and returns 0. It never clears *fault, so one test can
- * follow several evaluations. */
-int64_t atrt_expr_value(const atrt_expr *expr, const int64_t *slots, const char **fault);
+ * follow several evaluations. Most of a launch's expressions are leaves, which cost no call. */
+static inline int64_t atrt_expr_value(const atrt_expr *expr, const int64_t *slots, const char **fault) {
+    if (expr->op == ATRT_NUMBER) return expr->value;
+    return expr->op == ATRT_SLOT ? slots[expr->value] : atrt_expr_operate(expr, slots, fault);
+}
 
 /* The highest slot in [first, end) that the expression reads, or -1. */
 int atrt_expr_last_slot(const atrt_expr *expr, int first, int end);

@@ -56,16 +56,11 @@ static int64_t combine(atrt_op op, int64_t a, int64_t b, const char **fault) {
     }
 }
 
-/* Most operands are leaves; reading them here spares a call on the launch path. */
 static inline int64_t operand(const atrt_expr *expr, int index, const int64_t *slots, const char **fault) {
-    const atrt_expr *child = expr->operands[index];
-    if (child->op == ATRT_NUMBER) return child->value;
-    return child->op == ATRT_SLOT ? slots[child->value] : atrt_expr_value(child, slots, fault);
+    return atrt_expr_value(expr->operands[index], slots, fault);
 }
 
-int64_t atrt_expr_value(const atrt_expr *expr, const int64_t *slots, const char **fault) {
-    if (expr->op == ATRT_NUMBER) return expr->value;
-    if (expr->op == ATRT_SLOT) return slots[expr->value];
+int64_t atrt_expr_operate(const atrt_expr *expr, const int64_t *slots, const char **fault) {
     int64_t first = operand(expr, 0, slots, fault);
     switch (expr->op) {
     case ATRT_NEGATE: return combine(ATRT_SUBTRACT, 0, first, fault);

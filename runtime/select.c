@@ -54,8 +54,9 @@ atrt_status atrt_call_bind(atrt_call *call, const int64_t *dims, const void *con
     for (int i = 0; i < program->arg_count; i++) {
         const atrt_arg *arg = &program->args[i];
         int64_t *slot = &call->slots[ATRT_SLOT_ARGS + i], count;
-        if (args) memcpy(slot, args[i], arg->count ? sizeof(void *) : (size_t)arg->bytes);
+        if (args && !arg->count) memcpy(slot, args[i], (size_t)arg->bytes);
         if (!arg->count) continue;
+        if (args) memcpy(slot, args[i], sizeof(void *));
         ATRT_TRY(bind_buffer(call, arg, *slot, &count));
         has_output |= arg->written;
         writes |= arg->written && count > 0;
@@ -97,6 +98,13 @@ const char *atrt_unmet_demand(const atrt_call *call, const atrt_variant *variant
         if (bytes < 0 || bytes > (int64_t)1 << 48) return "a scratch buffer of a possible size";
     }
     return fault ? "dimensions for which its launch can be computed" : NULL;
+}
+
+bool atrt_pointers_suit(const atrt_call *call, const atrt_variant *variant) {
+    const char *fault = NULL;
+    for (const atrt_guard *guard = variant->guards; guard && call->has_pointers; guard = guard->next)
+        if (guard->reads_pointers && !atrt_expr_value(guard->holds, call->slots, &fault)) return false;
+    return !fault;
 }
 
 bool atrt_entry_is_exact(const atrt_call *call, const atrt_entry *entry) {

@@ -40,6 +40,9 @@ const atrt_entry *atrt_next_in_rank(const atrt_call *call, const atrt_entry *pre
 /* What the variant needs and the call lacks, or NULL. */
 const char *atrt_unmet_demand(const atrt_call *call, const atrt_variant *variant);
 
+/* Whether the guards that read pointers hold. */
+bool atrt_pointers_suit(const atrt_call *call, const atrt_variant *variant);
+
 /* Says why atrt_select_entry found nothing. */
 atrt_status atrt_select_failure(atrt_call *call);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "runtime/select.h"
+#include "runtime/recent.h"
 #include "tests/support/support.h"
 
 #define VARIANT(name, lines) "variant 87;12060;" name "\nkernel k;k\n" lines "launch 0;1;1;1;32;1;1;0\nparam C\n"
@@ -16,11 +16,13 @@ static const char head[] =
 static const atrt_gpu orin = {87, 8, 1020, 160 * 1024, 0};
 static atrt_program program;
 static atrt_call call;
+static uint64_t serial;
 
 static atrt_status parse_as(uint32_t table_format, size_t blob_count, const char *first, const char *second) {
     static const atrt_blob blobs[10] = {{"cubin", 5}, {"source", 6}};
     const char *pieces[] = {first, second, NULL};
     atrt_arena_free(&program.arena);
+    serial++;
     return atrt_program_parse(&program, &(atrt_table){table_format, {0}, pieces, blobs, blob_count});
 }
 
@@ -36,6 +38,7 @@ static const char *served_at(int64_t m, int64_t n, int64_t k, uint64_t input, ui
         return atrt_last_error();
     if (call.empty) return "empty";
     const atrt_entry *entry = atrt_select_entry(&call, NULL);
+    assert_ptr_equal(atrt_recent_entry(&call, serial), entry);
     if (entry) return entry->variant->config;
     assert_int_equal(atrt_select_failure(&call), ATRT_ERROR_UNSUPPORTED);
     return atrt_last_error();
@@ -107,6 +110,21 @@ static void nearness_is_by_ratio_in_each_dimension(void **state) {
     assert_string_equal(served(1, 1 << 30, 1), "wide");
 }
 
+static void a_remembered_choice_follows_the_shape_the_pointers_and_the_table(void **state) {
+    (void)state;
+    for (int round = 0; round < 4; round++) {
+        const char *second = round % 2 ? "wide" : "tall";
+        use_entries(format("entry 2;near;verified;1;8 8 8\nentry %d;near;verified;1;9000 9000 9000\n", round % 2));
+        /* More shapes than a thread remembers, each called again with other pointers. */
+        for (int i = 0; i < 400; i++) {
+            int64_t n = 1 + i / 2 % 50;
+            bool is_aligned = i % 3 != 0;
+            assert_string_equal(served_at(8, n, 8, 256, is_aligned ? 512 : 516),
+                                is_aligned && n % 4 == 0 ? "vector" : second);
+        }
+    }
+}
+
 static void a_failed_guard_passes_the_call_on_in_rank(void **state) {
     (void)state;
     use_entries("entry 2;near;verified;1;8 8 8\nentry 0;near;verified;0;8 8 8\nentry 1;near;verified;1;9 9 9\n"
@@ -176,6 +194,7 @@ int main(void) {
         TEST(a_newer_format_asks_for_a_newer_runtime),
         TEST(damaged_tables_are_refused),
         TEST(nearness_is_by_ratio_in_each_dimension),
+        TEST(a_remembered_choice_follows_the_shape_the_pointers_and_the_table),
         TEST(a_failed_guard_passes_the_call_on_in_rank),
         TEST(the_general_kernel_takes_what_the_gpu_cannot_launch),
         TEST(without_a_general_kernel_the_error_names_the_demand),
