@@ -29,6 +29,11 @@ int64_t formula_value(const formula *value, const bindings *known, int64_t other
     return fault ? otherwise : result;
 }
 
+int64_t expr_constant(const atrt_expr *expr, const char **fault) {
+    static const bindings nothing;
+    return atrt_expr_value(expr, nothing.slots, fault);
+}
+
 const atrt_expr *expr_number(atrt_arena *arena, int64_t value) {
     return must((void *)atrt_expr_leaf(arena, ATRT_NUMBER, value));
 }

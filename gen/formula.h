@@ -14,6 +14,9 @@ bindings bind_values(const device *gpu, const config *knobs, const int64_t *dims
 /* `otherwise` when the formula is absent or cannot be computed. */
 int64_t formula_value(const formula *value, const bindings *known, int64_t otherwise);
 
+/* As atrt_expr_value, of an expression that reads no slot. */
+int64_t expr_constant(const atrt_expr *expr, const char **fault);
+
 const atrt_expr *expr_number(atrt_arena *arena, int64_t value) NEVER_NULL;
 const atrt_expr *expr_slot(atrt_arena *arena, int slot) NEVER_NULL;
 const atrt_expr *expr_join(atrt_arena *arena, atrt_op op, const atrt_expr *a, const atrt_expr *b) NEVER_NULL;

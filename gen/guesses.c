@@ -105,7 +105,7 @@ bool constant_value(starter *s, const char *written, int64_t *value) {
     const atrt_expr *expr =
         strchr(written, '.') ? NULL : atrt_expr_parse(s->arena, written, resolve_constant, s, &(atrt_syntax_error){0});
     const char *fault = NULL;
-    if (expr) *value = atrt_expr_value(expr, NULL, &fault);
+    if (expr) *value = expr_constant(expr, &fault);
     return expr && !fault;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/formula.h"
 #include "gen/python.h"
 
 enum { MOST_WORK = 400000 };
@@ -78,7 +79,7 @@ const char *python_print(atrt_arena *arena, python_value value) {
 static python_value integer_operation(python *py, atrt_op op, int64_t a, int64_t b) {
     const atrt_expr left = {.value = a}, right = {.value = b};
     const char *fault = NULL;
-    int64_t result = atrt_expr_value(&(atrt_expr){.op = op, .operands = {&left, &right}}, NULL, &fault);
+    int64_t result = expr_constant(&(atrt_expr){.op = op, .operands = {&left, &right}}, &fault);
     if (fault) python_give_up(py, "%s", fault);
     return integer(op == ATRT_REMAINDER && result && (result < 0) != (b < 0) ? result + b : result);
 }

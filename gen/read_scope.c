@@ -124,7 +124,7 @@ formula read_formula(reader *r, const node *value, const char *what, int uses) {
     }
     check_uses(r, &read, what, uses);
     const char *fault = NULL;
-    if (atrt_expr_last_slot(read.expr, 0, SLOT_COUNT) < 0) atrt_expr_value(read.expr, NULL, &fault);
+    if (atrt_expr_last_slot(read.expr, 0, SLOT_COUNT) < 0) expr_constant(read.expr, &fault);
     if (fault) refuse(&r->load, read.at, "in %s: %s", what, fault);
     doubt_formula(r->job, &read);
     return read;

@@ -99,7 +99,7 @@ static int64_t interpret(node *own, size_t lane) {
         whole.operands[i] = operand->has_unknown && leaves[i].value == UNKNOWN ? &spoiled : &leaves[i];
     }
     const char *fault = NULL;
-    int64_t value = atrt_expr_value(&whole, NULL, &fault);
+    int64_t value = expr_constant(&whole, &fault);
     own->has_unknown |= fault != NULL;
     return fault ? UNKNOWN : value;
 }
