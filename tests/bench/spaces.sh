@@ -7,10 +7,10 @@ mkdir -p "$build/bench/spaces"
 cd "$build/bench/spaces"
 export XDG_CACHE_HOME=$PWD/cache
 TIMEFORMAT='  %R s, of which %U s user'
-echo 'extern "C" __global__ void mark(int n, float *y) { y[0] = n; }' >mark.cu
 
 # Takes a name, the knobs and the constraints.
 measure() {
+    echo "__global__ void mark(int n, float *y) { y[0] = n + ${2// / + }; }" >mark.cu
     {
         printf 'source: mark.cu\nargs: {y: {type: f32, size: n, role: out}}\nreference: none\nshapes: [{n: 1000}]\n'
         printf 'launch: {entry: mark, args: [n, y], grid: 1, block: 32}\ntune:\n'
