@@ -32,6 +32,9 @@ static void without_a_compiler_or_a_gpu_it_fails(void **state) {
     const char *said = assert_status(on_fake("", "autotune doctor --device 5"), 3).out;
     assert_contains(said, "there is no GPU 5");
     assert_lacks(said, "Install NVIDIA's driver");
+    said = assert_status(on_fake("call cuDeviceGetName: error=999", "autotune doctor"), 3).out;
+    assert_contains(said, "reading the GPU's name");
+    assert_lacks(said, "--device counts");
 }
 
 static void a_toolkit_newer_than_jetpack_is_pointed_out(void **state) {

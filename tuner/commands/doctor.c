@@ -30,7 +30,7 @@ PRINTF(2, 3) static void report(const char *part, const char *format, ...) {
 
 static void check_gpu(const checkup *c) {
     const reply *found = &c->link.found;
-    if (!c->has_gpu && found->device_count > 0) {
+    if (found->device_count > 0 && c->link.ordinal >= found->device_count) {
         report("GPU", "%s", found->detail);
         advise("--device counts from 0, among those in CUDA_VISIBLE_DEVICES. 'autotune devices' lists them.");
         return;
