@@ -4,6 +4,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "gen/identifiers.h"
+
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 typedef struct anchor {
@@ -170,8 +172,6 @@ static void merge(builder *b, node *map, const node *from) {
 }
 
 static const node *read_node(builder *b, int depth);
-
-static bool is_digits(const char *word) { return *word && !word[strspn(word, "0123456789")]; }
 
 /* YAML reads {n: 1,000} as n: 1, and a key 000 with no value. */
 static bool is_thousands(const node *map, const node *key, const node *value) {

@@ -11,6 +11,8 @@ bool is_identifier(const char *word) {
     return *word && !isdigit((unsigned char)*word);
 }
 
+bool is_digits(const char *word) { return *word && !word[strspn(word, "0123456789")]; }
+
 bool is_keyword(const char *word) {
     static const char keywords[] =
         " alignas alignof and asm auto bool break case catch char class const constexpr continue decltype default"

@@ -6,6 +6,7 @@
 
 bool is_word_character(char c);
 bool is_identifier(const char *word);
+bool is_digits(const char *word);
 bool is_keyword(const char *word);
 bool has_lower_case(const char *word);
 

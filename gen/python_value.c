@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/formula.h"
 #include "gen/python.h"
 
 enum { MOST_WORK = 400000 };

@@ -148,8 +148,8 @@ int64_t read_value(reader *r, const node *value, const char *what) {
     const atrt_expr *expr = atrt_expr_parse(r->load.arena, written, resolve, r, &error);
     /* 2.0 stays as written: as a macro, it is not the integer 2. */
     bool is_number = expr && atrt_expr_last_slot(expr, 0, SLOT_COUNT) < 0 && !strchr(written, '.');
-    bool is_digits = !written[strspn(written, "0123456789")];
-    if (is_number || is_digits || strstr(error.message, "overflows")) return read_constant(r, value, what);
+    if (is_number || !*written || is_digits(written) || strstr(error.message, "overflows"))
+        return read_constant(r, value, what);
     if (strchr(written, '=') || strchr(written, '\\') || strlen(written) > 200)
         refuse(&r->load, value->at, "%s cannot contain '=' or '\\', or exceed 200 characters", what);
     return intern_word(r, written);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gen/config.h"
+#include "gen/identifiers.h"
 
 /* The length of the UTF-8 character at `at`, or 0 when the bytes are not one. */
 static size_t character_length(const unsigned char *at) {
@@ -72,7 +73,7 @@ void json_figure(json *to, const char *key, double value) { json_number(to, key,
 
 static bool is_integer(const char *value) {
     const char *digits = value + (*value == '-');
-    return *digits && !digits[strspn(digits, "0123456789")] && (*digits != '0' || !digits[1]);
+    return is_digits(digits) && (*digits != '0' || !digits[1]);
 }
 
 void json_pairs(json *to, const char *key, const char *pairs) {
