@@ -47,20 +47,25 @@ static atrt_status compute(const flow *f, atrt_pass pass, atrt_piece_kind kind, 
     return atrt_recipe_run(&call, f->plan->entry->variant, &f->module, stream);
 }
 
-/* Replaces the results that the interior has spoiled. */
-static atrt_status mend(const flow *f, atrt_pass pass, atrt_piece_kind kind) {
-    atrt_piece end;
-    atrt_call call;
-    if (!atrt_rank_piece(f->plan, pass, kind, &end)) return ATRT_OK;
-    atrt_rank_call(f->plan, f->place, pass, end, &call);
-    for (int i = 0; i < call.program->arg_count; i++) {
-        const atrt_units *units = &f->plan->units[i];
-        if (!call.program->args[i].written) continue;
-        cu_pointer kept = (cu_pointer)call.slots[ATRT_SLOT_ARGS + i] + (size_t)(end.first - end.from) * units->stride;
-        ATRT_TRY(atrt_host_download(atrt_rank_address(f->plan, f->place, pass, i, end.first), kept, units, end.count,
+/* Within each output of the pass, copies its `reach` units from one position to another, and not their padding. */
+static atrt_status copy_results(const flow *f, atrt_pass pass, int64_t to, int64_t from) {
+    const atrt_rank_plan *plan = f->plan;
+    for (int i = 0; i < plan->call.program->arg_count; i++) {
+        if (!plan->call.program->args[i].written) continue;
+        ATRT_TRY(atrt_host_download(atrt_rank_address(plan, f->place, pass, i, to),
+                                    atrt_rank_address(plan, f->place, pass, i, from), &plan->units[i], pass.reach,
                                     f->lane->stream, NULL));
     }
     return ATRT_OK;
+}
+
+/* It writes over results of the interior, and into both halos, so no other piece may run beside it. */
+static atrt_status compute_end(const flow *f, atrt_pass pass, atrt_piece_kind kind) {
+    atrt_piece end;
+    if (!atrt_rank_piece(f->plan, pass, kind, &end)) return ATRT_OK;
+    ATRT_TRY(copy_results(f, pass, end.saved_at, end.spoils));
+    ATRT_TRY(compute(f, pass, kind, f->lane->stream));
+    return copy_results(f, pass, end.spoils, end.saved_at);
 }
 
 static atrt_status order_streams(const flow *f, atrt_stream earlier, atrt_stream later) {
@@ -71,9 +76,7 @@ static atrt_status order_streams(const flow *f, atrt_stream earlier, atrt_stream
 /* The exchange is queued first, so that its kernel has a place on the GPU before the interior fills it. */
 static atrt_status queue_side_by_side(const flow *f, atrt_pass pass) {
     ATRT_TRY(exchange(f, pass));
-    ATRT_TRY(compute(f, pass, ATRT_INTERIOR, f->lane->helpers[0]));
-    ATRT_TRY(compute(f, pass, ATRT_LOW_END, f->lane->stream));
-    return compute(f, pass, ATRT_HIGH_END, f->lane->stream);
+    return compute(f, pass, ATRT_INTERIOR, f->lane->helpers[0]);
 }
 
 static atrt_status queue_pass(const flow *f, atrt_pass pass) {
@@ -88,8 +91,8 @@ static atrt_status queue_pass(const flow *f, atrt_pass pass) {
     if (joined != ATRT_OK) atrt_cuda.stream_synchronize(helper);
     ATRT_TRY(joined);
     ATRT_TRY(queued);
-    ATRT_TRY(mend(f, pass, ATRT_LOW_END));
-    return mend(f, pass, ATRT_HIGH_END);
+    ATRT_TRY(compute_end(f, pass, ATRT_LOW_END));
+    return compute_end(f, pass, ATRT_HIGH_END);
 }
 
 /* Every rank merges the same parts in the same order, and so gets the same bits. */

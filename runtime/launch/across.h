@@ -1,5 +1,5 @@
-/* Queues a rank's plan. NCCL's work and the ends of the slice go on the caller's stream, and the interior meanwhile on
- * a second one, which forks from the caller's and joins it again. */
+/* Queues a rank's plan. NCCL's work goes on the caller's stream, and the interior meanwhile on a second one, which
+ * forks from the caller's and joins it again. The ends of the slice follow the join. */
 #ifndef ATRT_LAUNCH_ACROSS_H
 #define ATRT_LAUNCH_ACROSS_H
 

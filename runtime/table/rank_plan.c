@@ -28,22 +28,25 @@ atrt_pass atrt_rank_pass(const atrt_rank_plan *plan, int64_t index) {
 }
 
 bool atrt_rank_piece(const atrt_rank_plan *plan, atrt_pass pass, atrt_piece_kind kind, atrt_piece *piece) {
-    int64_t count = plan->slice.count, end_span = pass.margin + 2 * pass.reach;
+    int64_t count = plan->slice.count, halo = plan->slice.halo, end_span = pass.margin + 2 * pass.reach;
     int64_t below = has_neighbour(plan, ATRT_LOW) ? pass.margin : 0;
     int64_t above = has_neighbour(plan, ATRT_HIGH) ? pass.margin : 0;
     const atrt_piece pieces[ATRT_PIECE_KINDS] = {
-        [ATRT_LOW_END] = {.from = -below, .span = end_span, .first = pass.reach - below, .count = below},
+        [ATRT_LOW_END] = {.from = -below,
+                          .span = end_span,
+                          .spoils = pass.reach,
+                          .saved_at = count + halo - pass.reach},
         [ATRT_HIGH_END] = {.from = count - 2 * pass.reach,
                            .span = end_span,
-                           .first = count - pass.reach,
-                           .count = above},
+                           .spoils = count - 2 * pass.reach,
+                           .saved_at = -halo},
         [ATRT_INTERIOR] = {.span = count},
         [ATRT_ENTIRE] = {.from = -below, .span = below + count + above},
     };
     *piece = pieces[kind];
-    piece->kind = kind;
     if (!plan->overlaps || !pass.exchanges) return kind == ATRT_ENTIRE;
-    return kind == ATRT_INTERIOR || piece->count > 0;
+    if (kind == ATRT_LOW_END || kind == ATRT_HIGH_END) return has_neighbour(plan, (int)kind);
+    return kind == ATRT_INTERIOR;
 }
 
 static bool reads_last_pass(const atrt_rank_plan *plan, atrt_pass pass, int arg) {
@@ -63,11 +66,9 @@ uint64_t atrt_rank_address(const atrt_rank_plan *plan, atrt_place place, atrt_pa
         writer--;
     }
     bool is_spare = arg == program->rounds.output && (plan->passes - 1 - writer) % 2;
-    uint64_t start = is_spare ? place.base + plan->spare_offset : (uint64_t)plan->call.slots[ATRT_SLOT_ARGS + arg];
+    uint64_t start = is_spare ? place.base : (uint64_t)plan->call.slots[ATRT_SLOT_ARGS + arg];
     return start + (uint64_t)(plan->slice.halo + position) * plan->units[arg].stride;
 }
-
-static bool is_end(atrt_piece piece) { return piece.kind == ATRT_LOW_END || piece.kind == ATRT_HIGH_END; }
 
 void atrt_rank_call(const atrt_rank_plan *plan, atrt_place place, atrt_pass pass, atrt_piece piece, atrt_call *call) {
     const atrt_program *program = plan->call.program;
@@ -77,15 +78,9 @@ void atrt_rank_call(const atrt_rank_plan *plan, atrt_place place, atrt_pass pass
     if (has_rounds(plan)) dims[program->rounds.dim] = pass.steps;
     if (pass.index > 0 && program->rounds.input_pitch >= 0)
         dims[program->rounds.input_pitch] = dims[program->rounds.output_pitch];
-    for (int i = 0; i < program->arg_count; i++) {
-        uint64_t address = atrt_rank_address(plan, place, pass, i, piece.from);
-        if (is_end(piece) && program->args[i].written)
-            address = place.base + plan->units[i].offset + (size_t)piece.kind * plan->end_bytes[i];
-        call->slots[ATRT_SLOT_ARGS + i] = (int64_t)address;
-    }
-    atrt_scratch before = is_end(piece) ? plan->scratch_of_slice : (atrt_scratch){0};
-    atrt_place_scratch(call, plan->entry->variant, place.base + plan->scratch_offset + before.plain,
-                       place.zeros + before.zeroed);
+    for (int i = 0; i < program->arg_count; i++)
+        call->slots[ATRT_SLOT_ARGS + i] = (int64_t)atrt_rank_address(plan, place, pass, i, piece.from);
+    atrt_place_scratch(call, plan->entry->variant, place.base + plan->scratch_offset, place.zeros);
 }
 
 static void count_passes(atrt_rank_plan *plan) {
@@ -103,30 +98,21 @@ static size_t bytes_of(const atrt_units *units, int64_t count) {
     return atrt_scratch_padded(units->unit + (size_t)(count - 1) * units->stride);
 }
 
-/* The first pass has the widest margin and the longest reach. */
 static void place_buffers(atrt_rank_plan *plan) {
     const atrt_program *program = plan->call.program;
-    atrt_pass first = atrt_rank_pass(plan, 0);
-    size_t used = 0;
-    for (int i = 0; i < program->arg_count; i++) {
-        bool is_mended = plan->overlaps && program->args[i].written;
-        plan->units[i].offset = used;
-        plan->end_bytes[i] = is_mended ? bytes_of(&plan->units[i], first.margin + 2 * first.reach) : 0;
-        used += ATRT_SIDES * plan->end_bytes[i];
-    }
-    plan->spare_offset = used;
+    size_t spare_bytes = 0;
     if (plan->passes > 1)
-        used += bytes_of(&plan->units[program->rounds.output], plan->slice.count + 2 * plan->slice.halo);
-    plan->parts_offset = used;
+        spare_bytes = bytes_of(&plan->units[program->rounds.output], plan->slice.count + 2 * plan->slice.halo);
+    plan->parts_offset = spare_bytes;
     int total = program->split.total;
     if (total >= 0)
         plan->part_bytes = atrt_scratch_padded(plan->units[total].unit / (size_t)program->args[total].bytes *
                                                (size_t)program->split.part_bytes);
-    plan->scratch_offset = used + (size_t)plan->division.ranks * plan->part_bytes;
+    plan->scratch_offset = plan->parts_offset + (size_t)plan->division.ranks * plan->part_bytes;
 }
 
 /* Guards are judged on the caller's buffers and with all the call's steps, as the recipe's own later launches are. */
-static const char *admit_pass(atrt_rank_plan *plan, atrt_pass pass, atrt_scratch needed[2]) {
+static const char *admit_pass(atrt_rank_plan *plan, atrt_pass pass, atrt_scratch *needed) {
     const atrt_rounds *rounds = &plan->call.program->rounds;
     const atrt_variant *variant = plan->entry->variant;
     atrt_rank_plan alone = *plan;
@@ -140,9 +126,9 @@ static const char *admit_pass(atrt_rank_plan *plan, atrt_pass pass, atrt_scratch
         if (is_confined && piece.span != plan->entry->dims[plan->call.program->split.dim])
             return "a kernel that was also found right on other shapes than the tuned ones";
         atrt_rank_call(&alone, (atrt_place){0}, pass, piece, &call);
-        atrt_scratch scratch = atrt_place_scratch(&call, variant, 0, 0), *most = &needed[is_end(piece)];
-        *most =
-            (atrt_scratch){.plain = larger(most->plain, scratch.plain), .zeroed = larger(most->zeroed, scratch.zeroed)};
+        atrt_scratch scratch = atrt_place_scratch(&call, variant, 0, 0);
+        needed->plain = larger(needed->plain, scratch.plain);
+        needed->zeroed = larger(needed->zeroed, scratch.zeroed);
         if (has_rounds(plan)) call.slots[ATRT_SLOT_DIMS + rounds->dim] = plan->steps;
         const char *demand = atrt_unmet_demand(&call, variant);
         if (demand) return demand;
@@ -153,16 +139,14 @@ static const char *admit_pass(atrt_rank_plan *plan, atrt_pass pass, atrt_scratch
 /* What the plan's entry needs and some piece lacks, or NULL. The periods between the first and the last are like the
  * first. */
 static const char *admit(atrt_rank_plan *plan) {
-    atrt_scratch needed[2] = {{0}}; /* for the slice, and for the ends */
+    atrt_scratch needed = {0};
     place_buffers(plan);
     for (int64_t i = 0; plan->computes && i < plan->passes; i++) {
         if (i > 0 && i == passes_a_period(plan)) i = (plan->passes - 1) / i * i;
-        const char *demand = admit_pass(plan, atrt_rank_pass(plan, i), needed);
+        const char *demand = admit_pass(plan, atrt_rank_pass(plan, i), &needed);
         if (demand) return demand;
     }
-    plan->scratch_of_slice = needed[0];
-    plan->memory = (atrt_scratch){.plain = plan->scratch_offset + needed[0].plain + needed[1].plain,
-                                  .zeroed = needed[0].zeroed + needed[1].zeroed};
+    plan->memory = (atrt_scratch){.plain = plan->scratch_offset + needed.plain, .zeroed = needed.zeroed};
     return NULL;
 }
 

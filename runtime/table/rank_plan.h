@@ -17,13 +17,11 @@ typedef struct atrt_rank_plan {
     atrt_slice slice;
     int rank, neighbours[ATRT_SIDES];
     bool computes; /* an empty slice only takes part in a total */
-    bool overlaps; /* passes that exchange compute the interior meanwhile, and then mend its ends */
+    bool overlaps; /* passes that exchange compute the interior meanwhile, and the ends after both */
     int64_t steps, period, fused, passes; /* the first three count steps: of the call, of an exchange, of a pass */
-    atrt_units units[ATRT_MAX_ARGS];      /* an output's offset is that of its low end's results; the high's follow */
-    size_t end_bytes[ATRT_MAX_ARGS];
-    size_t spare_offset, parts_offset, part_bytes;
-    size_t scratch_offset;         /* the recipe's own for the slice, and after it that for the ends */
-    atrt_scratch scratch_of_slice; /* the size of the first */
+    atrt_units units[ATRT_MAX_ARGS];
+    size_t parts_offset, part_bytes; /* the spare buffer comes before the parts of a total */
+    size_t scratch_offset;           /* the recipe's own, which the pieces use one after another */
     atrt_scratch memory;
 } atrt_rank_plan;
 
@@ -42,10 +40,10 @@ typedef enum atrt_piece_kind {
     ATRT_PIECE_KINDS
 } atrt_piece_kind;
 
-/* It is computed on `span` units from `from`. Of an end's results, `count` from `first` are kept. */
+/* It is computed in place, on `span` units from `from`. So an end spoils `reach` finished results, from `spoils` on.
+ * They wait at `saved_at` meanwhile. That is the outer edge of the opposite halo, where no result is ever right. */
 typedef struct atrt_piece {
-    atrt_piece_kind kind;
-    int64_t from, span, first, count;
+    int64_t from, span, spoils, saved_at;
 } atrt_piece;
 
 /* Binds the rank's buffers, and chooses the best entry whose guards hold for every piece. It also fails when another

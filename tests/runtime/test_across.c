@@ -12,6 +12,10 @@ static int build_client(void **state) {
     enter_scratch(state);
     estimate("fused", "kernel: stencil\nstrategies: march\ntune: {FUSE: [3]}\nexchange_every: 6\n" SCRAMBLE
                       "shapes: {rows: 400, cols: 4, steps: 14, ranks: 4}");
+    estimate("shallow", "kernel: stencil\nstrategies: naive\nexchange_every: 1\n" SCRAMBLE
+                        "shapes: {rows: 400, cols: 4, steps: 14, ranks: 4}");
+    estimate("deep", "kernel: stencil\nstrategies: march\ntune: {FUSE: [8]}\nexchange_every: 24\n" SCRAMBLE
+                     "shapes: {rows: 400, cols: 4, steps: 50, ranks: 4}");
     estimate("filter", "kernel: conv2d\nfilter: [5, 1]\npitched: true\nstrategies: naive\nshapes: {rows: 50, cols: 9}");
     estimate("total", "kernel: reduce\nshapes: {n: 5000, ranks: 2}");
     write_twice("across: gpus\nsplit: {dim: n, multiple: 8}\nconstraints: n % 8 == 0\ntune: {BLOCK: [32]}\n"
@@ -39,6 +43,30 @@ static void a_captured_call_replays_on_new_data(void **state) {
 static void a_rank_takes_no_more_memory_than_one_gpu_would_for_its_slice(void **state) {
     (void)state;
     check("", "1 3 fused:3001,64,14:m fused:3001,64,1:m filter:1001,64,64,64:m total:100000:m twice:800:m");
+    check("", "1 8 filter:16,3,3,3:m filter:25,5,7,9:m filter:41,64,64,70:m filter:131,3,5,4:gm");
+    check("", "63 64 fused:449,3,8:m shallow:200,3,2:m deep:1100,4,25:m filter:331,3,5,4:m");
+}
+
+/* The slices run from empty, through those too thin to overlap, to many halos. The results are compared too. */
+static void the_rule_on_memory_holds_for_any_size_steps_and_depth_of_halo(void **state) {
+    (void)state;
+    static const struct {
+        const char *name;
+        int fused;
+    } stencils[] = {{"shallow", 1}, {"fused", 3}, {"deep", 8}};
+    static const int rows[] = {3, 13, 20, 35, 51, 103, 401}, steps[] = {0, 1, 2, 3, 6, 7, 8, 13, 24, 25, 50};
+    enum { MOST_RANKS = 6 };
+    for (size_t i = 0; i < COUNT(stencils); i++) {
+        const char *cases = "";
+        for (size_t r = 0; r < COUNT(rows); r++)
+            for (size_t s = 0; s < COUNT(steps); s++) {
+                /* One GPU takes these steps in one launch, but a thin slice needs an exchange between them. */
+                bool is_interrupted = steps[s] > 1 && steps[s] == stencils[i].fused && rows[r] / MOST_RANKS < steps[s];
+                cases =
+                    format("%s %s:%d,12,%d:m%s", cases, stencils[i].name, rows[r], steps[s], is_interrupted ? "s" : "");
+            }
+        check("", format("1 %d %s", MOST_RANKS, cases));
+    }
 }
 
 /* The first lines of the log that queue work or order streams, as one letter each, in upper case for the second stream.
@@ -54,11 +82,12 @@ static const char *queued_work(void) {
 static void one_deep_halo_serves_several_passes_and_its_exchange_overlaps_the_interior(void **state) {
     (void)state;
     assert_status(shell("rm -f calls; RANK_1_CUDA='log: calls=calls' fake-gpu ./check_across 3 3 fused:300,4,14"), 0);
-    /* Fork, exchange, the interior on the second stream, both ends, join, and two copies that mend. Of the 14 steps, 6
-     * follow each exchange, 3 to a pass. The run of the whole grid comes last. */
-    assert_string_equal(queued_work(), "wxKkkwcck"
-                                       "wxKkkwcck"
-                                       "wxKkkwcc"
+    /* Fork, exchange, the interior on the second stream, and join. Each end follows, between the copies that save and
+     * restore what it spoils. Of the 14 steps, 6 follow each exchange, 3 to a pass. The run of the whole grid comes
+     * last. */
+    assert_string_equal(queued_work(), "wxKwckcckck"
+                                       "wxKwckcckck"
+                                       "wxKwckcckc"
                                        "kkkkk");
 }
 
@@ -145,6 +174,7 @@ int main(void) {
         cmocka_unit_test(up_to_64_ranks_give_what_one_gives_and_never_deadlock),
         cmocka_unit_test(a_captured_call_replays_on_new_data),
         cmocka_unit_test(a_rank_takes_no_more_memory_than_one_gpu_would_for_its_slice),
+        cmocka_unit_test(the_rule_on_memory_holds_for_any_size_steps_and_depth_of_halo),
         cmocka_unit_test(one_deep_halo_serves_several_passes_and_its_exchange_overlaps_the_interior),
         cmocka_unit_test(one_rank_queues_what_run_does),
         cmocka_unit_test(a_non_blocking_communicator_is_waited_for),

@@ -1,11 +1,16 @@
 /* Usage: check_across FEWEST MOST CASE...
  * Forks a process for each rank, and for every number of ranks from FEWEST to MOST compares each case's run_across with
- * one run of the whole problem. A case is NAME:DIM,DIM,...[:LETTERS], with a NAME that all_tuned.h lists, and the
- * letters g  also in a captured graph, which is replayed on new data u  odd ranks pass unaligned buffers, and so may
- * run another kernel than their neighbours t  the inputs are not integers, and the results need only be close m  the
- * call allocates no more than one run on the slice and its halos would, and the ends that it mends e  it must fail with
- * one message on every rank, and leave the outputs alone 0  the communicator is null On the fake driver, RANK_1_CUDA
- * replaces that rank's FAKE_CUDA. */
+ * one run of the whole problem. A case is NAME:DIM,DIM,...[:LETTERS], with a NAME that all_tuned.h lists.
+ *
+ * - g: also in a captured graph, which is replayed on new data
+ * - u: odd ranks pass unaligned buffers, and so may run another kernel than their neighbours
+ * - t: the inputs are not integers, and the results need only be close
+ * - m: the call allocates no more than one run on the slice and its halos would, and the ranks' parts of a total
+ * - s: with m, it may have a second grid although that run has none
+ * - e: it must fail with one message on every rank, and leave the outputs alone
+ * - 0: the communicator is null
+ *
+ * On the fake driver, RANK_1_CUDA replaces that rank's FAKE_CUDA. */
 #include <math.h>
 #include <nccl.h>
 #include <pthread.h>
@@ -17,7 +22,7 @@
 #include "all_tuned.h"
 #include "gen/base/types.h"
 #include "runtime/base/hash.h"
-#include "runtime/table/program.h"
+#include "runtime/table/select.h"
 #include "tests/gpu/clients/client.h"
 #include "tuner/base/clock.h"
 
@@ -191,16 +196,19 @@ static size_t free_memory(void) {
     return available;
 }
 
-/* `before` is the free memory from before the call. Each end is at most three halos long. */
+/* `before` is the free memory from before the call. No test has a part of a total that takes more than one padding. */
 static void check_memory(problem *p, size_t before) {
-    size_t allowed, taken = before - free_memory();
+    size_t taken = before - free_memory();
     int64_t dims[ATRT_DIM_LIMIT];
     memcpy(dims, p->dims, sizeof dims);
     dims[p->program.split.dim] = p->slice.count + 2 * p->slice.halo;
-    REQUIRE(atrt_workspace(p->table, dims, &allowed) == ATRT_OK);
-    for (int i = 0; i < p->program.arg_count; i++)
-        if (p->program.args[i].written) allowed += 2 * (3 * p->of[i].in_room + BAND);
-    REQUIRE(taken <= allowed + (size_t)ranks * BAND);
+    atrt_choice on_one_gpu;
+    REQUIRE(atrt_describe(p->table, dims, p->own_args, &on_one_gpu) == ATRT_OK);
+    size_t allowed = on_one_gpu.scratch_bytes;
+    if (asks(p, 's')) allowed = atrt_scratch_padded(p->of[p->program.rounds.output].room);
+    if (p->program.split.total >= 0) allowed += (size_t)ranks * ATRT_SCRATCH_ALIGNMENT;
+    if (taken > allowed) fprintf(stderr, "the call took %zu bytes, and may take %zu\n", taken, allowed);
+    REQUIRE(taken <= allowed);
 }
 
 static void check_graph(problem *p) {
