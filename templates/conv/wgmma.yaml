@@ -18,11 +18,10 @@ derive:
   workers: max(sms * RESIDENT / cluster, 1)
 
   load: cdiv(tiles * cluster, sms)
-  storing: "BM * BN * out_bytes / (ALIGNED ? 24 + 40 * STAGED : 4 + 12 * STAGED)"
+  steps: all_steps
+  storing: "BM * BN * out_bytes / (ALIGNED ? 10 + 6 * STAGED : 4 + 6 * STAGED)"
   overlaps: load > 1 and (ALTERNATE or RESIDENT > 1)
-  arithmetic: "(load * all_steps * cycles + storing * (overlaps ? 1 : load)) * 1100 / clock_mhz"
-  traffic: max(streaming, tiles * cluster * all_steps * 128 * (BM / CLUSTER_N + BN / CLUSTER_M) / (3 * bandwidth))
-  latency: cdiv(load, RESIDENT) * cdiv(all_steps, STAGES) * 600
+  arithmetic: "(load * steps * cycles + storing * (overlaps ? 1 : load)) * 1100 / clock_mhz"
 constraints:
   - 1 <= CLUSTER_M and 1 <= CLUSTER_N and cluster <= 2 and BM % (8 * CLUSTER_N) == 0
   - 0 <= ALTERNATE <= 1 and (not ALTERNATE or (RESIDENT == 1 and WIDE >= 64 and sums <= 160))
@@ -42,4 +41,4 @@ launch:
   cluster: cluster
   block: THREADS
   shared: SHARED
-cost: (1500 + max(arithmetic, traffic, latency) + (arithmetic + traffic + latency) / 8 + (cluster - 1) * 300) * (4 - ALIGNED) / 3
+cost: (main_loop + (cluster - 1) * 400) * (4 - ALIGNED) / 3

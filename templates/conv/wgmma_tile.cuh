@@ -1,6 +1,6 @@
 // What the strategies that use parts/wgmma.yaml have in common: the tile, and how the copy engine fetches its operands.
 //
-// A step of K is 128 bytes of one tap's channels. Where C is no multiple of that, the engine fills the last step of
+// A step of K is LINE bytes of one tap's channels. Where C is no multiple of that, the engine fills the last step of
 // each tap with zeros, in both operands.
 #pragma once
 #include "common/ptx/im2col_copy.cuh"
@@ -9,7 +9,7 @@
 
 DEFINE_WGMMA(DTYPE, WIDE)
 using Tile =
-    WgmmaTile<In, BM, BN, true, true, SWAPPED, CONSUMERS, ALTERNATE, STAGES, CLUSTER_M, CLUSTER_N, EXTRA_BYTES>;
+    WgmmaTile<In, BM, BN, true, true, SWAPPED, CONSUMERS, ALTERNATE, STAGES, CLUSTER_M, CLUSTER_N, EXTRA_BYTES, LINE>;
 using Block = WgmmaBlock<Tile, THREADS>;
 static_assert(Tile::shared_bytes == SHARED, "parts/wgmma.yaml agrees");
 
@@ -51,7 +51,7 @@ struct WindowLoader {
 
     INLINE int bytes() const { return Tile::A::bytes; }
     INLINE void load(u32 tile, int, Barrier done) {
-        load_pixels<CLUSTER_N>(tile + Block::across() * lines * 128, map, {at.channel, left, top, int(image)},
+        load_pixels<CLUSTER_N>(tile + Block::across() * lines * LINE, map, {at.channel, left, top, int(image)},
                                at.tap % FILTER_COLS * DILATION_COLS, at.tap / FILTER_COLS * DILATION_ROWS, done,
                                Block::same_row());
         at.advance();
@@ -67,7 +67,7 @@ struct FilterLoader {
     INLINE int bytes() const { return Tile::B::bytes; }
     INLINE void load(u32 tile, int, Barrier done) {
         int line = Block::down() * lines;
-        load_box<CLUSTER_M>(tile + line * 128, map, at.channel, at.tap, filter + line, done, Block::same_column());
+        load_box<CLUSTER_M>(tile + line * LINE, map, at.channel, at.tap, filter + line, done, Block::same_column());
         at.advance();
     }
 };

@@ -37,6 +37,8 @@ static const window_case portable[] = {
 static const window_case for_hopper[] = {
     {CASE("wgmma", "f16", "f16", 1, 64, 128), SAME, .is_large = true},
     {CASE("wgmma", "i8", "i8", 1, 80, 144), UNEVEN},
+    {CASE("wgmma", "i8", "i8", 1, 48, 96), SAME, .more = "tune: {LINE: [64], SWAPPED: [0]}\n"},
+    {CASE("wgmma_cluster", "i8", "i8", 1, 176, 80), HALVING, .more = "tune: {LINE: [64], SWAPPED: [1]}\n"},
     {CASE("wgmma", "f32", "f32", 1, 40, 37), STEM, .more = "math: tf32\n"},
     {CASE("wgmma_cluster", "bf16", "f32", 1, 136, 72), HALVING},
 };

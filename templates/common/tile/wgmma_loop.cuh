@@ -1,23 +1,25 @@
 // The main loop of a product on wgmma. wgmma_block.cuh runs it as a whole block.
 //
-// A step is 128 bytes of K. An operand along K lies in shared memory as one line of those for each row or column. One
-// across K lies as panels of up to 128 bytes of rows or columns, each with a line for every k. The copy engine swizzles
-// the lines. Only 16-bit operands may lie across K, except in wgmma_loop_from_registers.
+// A step is 128 bytes of K, or 64 if both operands lie along K. An operand along K lies in shared memory as one line of
+// those for each row or column. One across K lies as panels of up to 128 bytes of rows or columns, each with a line for
+// every k. The copy engine swizzles the lines. Only 16-bit operands may lie across K, except in
+// wgmma_loop_from_registers.
 #pragma once
 #include "common/ptx/wgmma.cuh"
 #include "common/tile/memory.cuh"
 #include "common/tile/ring.cuh"
 
-template <class In, int extent_, bool along_k_> struct WgmmaOperand {
+template <class In, int extent_, bool along_k_, int step_bytes = 128> struct WgmmaOperand {
+    static_assert(step_bytes == 128 || along_k_, "only an operand along K takes shorter steps");
     static constexpr bool along_k = along_k_;
-    static constexpr int extent = extent_, bytes = extent * 128, step = 128 / sizeof(In);
-    static constexpr int line_bytes = along_k ? 128 : smaller<int>(128, (extent & -extent) * sizeof(In));
+    static constexpr int extent = extent_, bytes = extent * step_bytes, step = step_bytes / sizeof(In);
+    static constexpr int line_bytes = along_k ? step_bytes : smaller<int>(128, (extent & -extent) * sizeof(In));
     static constexpr int lines = along_k ? extent : step, panel_bytes = lines * line_bytes;
     static constexpr int panels = bytes / panel_bytes, panel_width = line_bytes / sizeof(In);
 
     // From row or column `place` on, a multiple of 64, for a step's first instruction. Each later one adds turn_stride.
     static INLINE u64 describe(u32 tile, int place) {
-        return wgmma_descriptor(tile + place * 128, line_bytes, along_k ? 16 : panel_bytes);
+        return wgmma_descriptor(tile + place * step_bytes, line_bytes, along_k ? 16 : panel_bytes);
     }
     static constexpr int turn_stride = (along_k ? 32 : step / 4 * line_bytes) / 16;
 };
@@ -39,7 +41,9 @@ template <class Operand, int sharers> struct BoxLoader {
     INLINE int panels() const { return Operand::along_k ? inside() > 0 : cdiv(inside(), Operand::panel_width); }
 
     // What each step brings to this block.
-    INLINE int bytes() const { return takes_edge_map() ? 128 * inside() : panels() * Operand::panel_bytes; }
+    INLINE int bytes() const {
+        return takes_edge_map() ? Operand::line_bytes * inside() : panels() * Operand::panel_bytes;
+    }
 
     INLINE void load(u32 tile, int k, Barrier done) const {
         int line = sharer * (Operand::lines / sharers);
@@ -60,19 +64,21 @@ template <class Operand, int sharers> struct BoxLoader {
 // blocks of a cluster of `cluster_down` x `cluster_across` take neighbouring tiles, and fetch what they share once.
 // `extra_bytes` of shared memory are the epilogue's. The source must have DEFINE_WGMMA for the wide side.
 template <class In_, int rows_, int columns_, bool a_along_k, bool b_along_k, bool swapped_, int consumers_,
-          bool alternating_, int stages_, int cluster_down_, int cluster_across_, int extra_bytes>
+          bool alternating_, int stages_, int cluster_down_, int cluster_across_, int extra_bytes,
+          int step_bytes_ = 128>
 struct WgmmaTile {
     using In = In_;
     using Sum = SumOf<In>;
     static constexpr bool swapped = swapped_, alternating = alternating_;
     static constexpr int rows = rows_, columns = columns_, consumers = consumers_, stages = stages_;
     static constexpr int cluster_down = cluster_down_, cluster_across = cluster_across_;
-    static constexpr int cluster = cluster_down * cluster_across, step = 128 / sizeof(In);
+    static constexpr int cluster = cluster_down * cluster_across;
+    static constexpr int step_bytes = step_bytes_, step = step_bytes / sizeof(In);
 
-    using A = WgmmaOperand<In, rows, a_along_k>;
-    using B = WgmmaOperand<In, columns, b_along_k>;
-    using Tall = WgmmaOperand<In, swapped ? columns : rows, swapped ? b_along_k : a_along_k>;
-    using Wide = WgmmaOperand<In, swapped ? rows : columns, swapped ? a_along_k : b_along_k>;
+    using A = WgmmaOperand<In, rows, a_along_k, step_bytes>;
+    using B = WgmmaOperand<In, columns, b_along_k, step_bytes>;
+    using Tall = WgmmaOperand<In, swapped ? columns : rows, swapped ? b_along_k : a_along_k, step_bytes>;
+    using Wide = WgmmaOperand<In, swapped ? rows : columns, swapped ? a_along_k : b_along_k, step_bytes>;
     static constexpr int tall_at = swapped ? A::bytes : 0, wide_at = swapped ? 0 : A::bytes;
     using Instruction = Wgmma<In, Wide::extent>;
 
@@ -112,11 +118,11 @@ INLINE void wgmma_loop(int steps, int warp, typename Tile::Stages &ring, typenam
         ring.await_full();
         wgmma_begin();
 #pragma unroll
-        for (int turn = 0; turn < 4; turn++)
+        for (int turn = 0; turn < Tile::step_bytes / 32; turn++)
 #pragma unroll
             for (int strip = 0; strip < Tile::strips; strip++)
                 Tile::Instruction::template from_shared<!Tall::along_k, !Wide::along_k>(
-                    sums[strip], tall + strip * Tile::groups * 64 * 128 / 16 + turn * Tall::turn_stride,
+                    sums[strip], tall + strip * Tile::groups * 64 * Tile::step_bytes / 16 + turn * Tall::turn_stride,
                     wide + turn * Wide::turn_stride, step || turn);
         wgmma_commit();
         wgmma_await<1>();

@@ -7,22 +7,29 @@ when: >-
 needs: arch == 90
 arch_specific: true
 tune:
+  LINE: [128, 64]
   ALIGNED: [1, 0]
 derive:
-  step: 128 / in_bytes
+  step: LINE / in_bytes
   tall: "SWAPPED ? BN : BM"
   WIDE: "SWAPPED ? BM : BN"
   CONSUMERS: "ALTERNATE or tall == 256 ? 2 : max(tall / 64, 1)"
   sums: "tall * WIDE / 128 / (ALTERNATE ? 1 : CONSUMERS)"  # in a thread
   trades_registers: CONSUMERS > 1 and sums > 208 - 48 * CONSUMERS
   THREADS: "128 * CONSUMERS + (trades_registers ? 128 : 32)"
-  stage_bytes: (BM + BN) * 128 + 16
+  stage_bytes: (BM + BN) * LINE + 16
   room: min(shared_per_sm / RESIDENT - 1024, shared_limit)
   SHARED: STAGES * stage_bytes + EXTRA_BYTES
   tiles: cdiv(pixels, BM * CLUSTER_M) * cdiv(K, BN * CLUSTER_N)
   all_steps: taps * cdiv(C, step)
-  # For the cost: the cycles of a step, in the tensor cores, in shared memory or in the copy engine.
-  cycles: max(BM * BN / 32, (64 + WIDE) * tall / 64, 2 * (BM / CLUSTER_N + BN / CLUSTER_M)) + 30
+
+  # For the cost, whose constants are fitted to an H200. The strategy derives `load`, the tiles that the busiest SM takes,
+  # the `steps` of each, and the nanoseconds of its `arithmetic`. A step's `cycles` are those of the tensor cores, of
+  # shared memory or of the copy engine.
+  cycles: max(max(BM * BN / 32, (64 + WIDE) * tall / 64) * LINE / 128, 5 * BM / (2 * CLUSTER_N) + BN / CLUSTER_M) + 50
+  traffic: max(streaming, tiles * all_steps * LINE * (BM * CLUSTER_M + BN * CLUSTER_N) / (3 * bandwidth))
+  latency: cdiv(load, RESIDENT) * steps * (600 / STAGES)
+  main_loop: 2150 + max(arithmetic, traffic, latency) + (arithmetic + traffic + latency) / 8
 constraints:
   - 0 <= SWAPPED <= 1 and 0 <= ALIGNED <= 1 and 1 <= RESIDENT <= 2
   - "64 <= tall <= 256 and tall % 64 == 0 and 8 <= WIDE <= 256 and WIDE % (SWAPPED ? 8 : 16) == 0"
@@ -31,6 +38,9 @@ constraints:
   - dtype != i8 or WIDE % 16 == 0 or WIDE <= 24  # the widths that the instruction has
   - STAGES >= 3
   - C % chunk == 0
+  # Short steps are for channels that would leave half of a long one empty. The stages must end on 1024 bytes.
+  - LINE == 128 or (LINE == 64 and (BM + BN) % 16 == 0)
+  - LINE == 128 or cdiv(C, step) % 2 == 1
   - not ALIGNED or K % max(16 / out_bytes, 4) == 0
   - min(H, W, C) >= 1 and max(pixels, H, W, K, tiles * 8) < 2**31 - 2**16 and all_steps <= 2**16 and H * W * C < 2**37
 align: {x: 16, w: 16, y: "ALIGNED ? 16 : out_bytes"}
@@ -39,7 +49,7 @@ tensor_maps:
   x_map:
     buffer: x
     element: in_bytes
-    swizzle: 128
+    swizzle: LINE
     sizes: [C, W, H, N]
     strides: [C * in_bytes, W * C * in_bytes, H * W * C * in_bytes]
     steps: [1, stride_cols, stride_rows, 1]
@@ -49,7 +59,7 @@ tensor_maps:
   w_map:
     buffer: w
     element: in_bytes
-    swizzle: 128
+    swizzle: LINE
     sizes: [C, taps, K]
     strides: [C * in_bytes, terms * in_bytes]
     box: [step, 1, BN / CLUSTER_M]
