@@ -89,6 +89,11 @@ template <class To, class From> INLINE To narrow(From value) {
         // The hardware's conversions from a float saturate at these widths.
         if constexpr (is_float<From>) return To(rint(value));
         else return To(value);
+    } else if constexpr (sizeof(To) == 1 && same_type<From, f32>) {
+        int whole;
+        if constexpr (To(-1) < 0) asm("cvt.rni.sat.s8.f32 %0, %1;" : "=r"(whole) : "f"(value));
+        else asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(whole) : "f"(value));
+        return To(whole);
     } else {
         constexpr int LOWEST = To(-1) < 0 ? -(1 << (8 * sizeof(To) - 1)) : 0,
                       HIGHEST = LOWEST + (1 << 8 * sizeof(To)) - 1;

@@ -78,7 +78,7 @@ INLINE Pack<u32, 2> load_words(const u32 *window, int word, bool may_pass_end) {
     return pair;
 }
 
-INLINE void multiply(const u32 *patch, const Fragment *fragments, Sum (&sums)[DOWN][ACROSS][8]) {
+INLINE void multiply(const u32 *patch, const Fragment *fragments, Sum (&sums)[DOWN][ACROSS * 8]) {
     const int lane = threadIdx.x % 32;
     const u32 *first =
         patch + (threadIdx.x / 32 * DOWN * STRIDE_ROWS * PATCH_COLS + lane / 4 * STRIDE_COLS) * PIXEL_WORDS;
@@ -96,17 +96,16 @@ INLINE void multiply(const u32 *patch, const Fragment *fragments, Sum (&sums)[DO
         for (int j = 0; j < ACROSS; j++) {
             const Fragment b = fragments[(step * ACROSS + j) * 32 + lane];
 #pragma unroll
-            for (int i = 0; i < 2 * DOWN; i++) mma<In>(&sums[i / 2][j][i % 2 * 4], a[i / 2], &b.at[i % 2 * 2]);
+            for (int i = 0; i < 2 * DOWN; i++) mma<In>(&sums[i / 2][8 * j + i % 2 * 4], a[i / 2], &b.at[i % 2 * 2]);
         }
     }
 }
 
-INLINE void store_rows(const Problem &p, TilePlace tile, u32 first_filter, const Sum (&sums)[DOWN][ACROSS][8]) {
+INLINE void store_rows(const Problem &p, TilePlace tile, u32 first_filter, const Sum (&sums)[DOWN][ACROSS * 8]) {
     const u32 cols = p.Q, first_row = tile.row + threadIdx.x / 32 * DOWN;
     auto store = [&](int i, const auto &output) {
         u32 pixel = (tile.image * u32(p.P) + first_row + i) * cols + tile.col;
-#pragma unroll
-        for (int j = 0; j < ACROSS; j++) store_fragment<ALIGNED>(output, pixel, first_filter + 16 * j, sums[i][j]);
+        store_fragments<ALIGNED, ACROSS>(output, pixel, first_filter, sums[i]);
     };
     if (first_row + DOWN <= p.P && tile.col + 16 <= cols && first_filter + BN <= p.K) {
 #pragma unroll
@@ -144,7 +143,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) conv_stem(CONV_PAR
         __syncthreads();
         next = place_of(index += workers);
         if (next.image < N) load_patch(p, next, pixels);
-        Sum sums[DOWN][ACROSS][8] = {};
+        Sum sums[DOWN][ACROSS * 8] = {};
         multiply(reinterpret_cast<const u32 *>(patch), fragments, sums);
         __syncthreads();
         store_rows(p, tile, first_filter, sums);

@@ -21,9 +21,9 @@ constraints:
   - BN >= 16 and BN % 16 == 0 and DOWN >= 1 and WARPS >= 1 and BLOCKS >= 1 and 0 <= ALIGNED <= 1
   - registers <= 240 and BLOCKS * THREADS * registers <= 65536 and BLOCKS * (SHARED + 1024) <= shared_per_sm
   - C * in_bytes <= PIXEL
-  - not ALIGNED or K % 4 == 0
+  - not ALIGNED or K % max(8 / out_bytes, 4) == 0
   - max(pixels, H, K * terms) < 2**30 and (WARPS * DOWN * stride_rows + window_rows) * (W + 16 * stride_cols + window_cols) < 2**27
-align: {y: "ALIGNED ? min(4 * out_bytes, 8) : out_bytes"}
+align: {y: "ALIGNED ? 8 : out_bytes"}
 relaxed: {ALIGNED: 0}
 launch:
   entry: conv_stem

@@ -60,19 +60,48 @@ INLINE void store_run(const Output &output, i64 row, i64 column, const typename 
     put_run<aligned>(output, row, column, finish_run<count>(output, row, column, sums));
 }
 
-// Sixteen 16-bit results of a row, of which a lane has two in each half. Lanes trade first, so that the row's 32 bytes
-// are written at once.
-template <class Output> INLINE void put_halves(const Output &output, i64 row, i64 column, u32 left, u32 right) {
+// Sixteen results of a row, of which a lane has a pair in each half. Lanes trade first, so that the row is written at
+// once.
+template <class Output, class Pair>
+INLINE void put_halves(const Output &output, i64 row, i64 column, Pair left, Pair right) {
     bool is_odd = threadIdx.x % 2;
-    u32 traded = __shfl_xor_sync(~0u, is_odd ? left : right, 1);
-    Pack<u32, 2> four = {{is_odd ? traded : left, is_odd ? right : traded}};
+    Pair traded = Pair(__shfl_xor_sync(~0u, u32(is_odd ? left : right), 1));
+    Pack<Pair, 2> four = {{is_odd ? traded : left, is_odd ? right : traded}};
     put_run<true>(output, row, column + (is_odd ? 6 : 0), four);
+}
+
+// Four runs of eight bytes, of which each of four neighbouring lanes has a pair. Afterwards each lane has one whole
+// run.
+INLINE Pack<u32, 2> trade_pairs(const u16 (&pairs)[4]) {
+    bool is_odd = threadIdx.x % 2, is_upper = threadIdx.x % 4 >= 2;
+    u32 first = pairs[0] | u32(pairs[1]) << 16, last = pairs[2] | u32(pairs[3]) << 16;
+    u32 far = __shfl_xor_sync(~0u, is_upper ? first : last, 2);
+    u32 low = is_upper ? far : first, high = is_upper ? last : far;
+    u32 kept = __byte_perm(low, high, is_odd ? 0x7632 : 0x5410);
+    u32 near = __shfl_xor_sync(~0u, __byte_perm(low, high, is_odd ? 0x5410 : 0x7632), 1);
+    return {{__byte_perm(kept, near, is_odd ? 0x1054 : 0x5410), __byte_perm(kept, near, is_odd ? 0x3276 : 0x7632)}};
+}
+
+// Four blocks of 8 x 8 results of one byte, `down` of them high.
+template <int down, class Output>
+INLINE void store_bytes(const Output &output, i64 first_row, i64 first_column, const typename Output::Sum *sums) {
+    int lane = threadIdx.x % 32;
+    u16 pairs[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        pairs[i] =
+            bits_of<u16>(finish_run<2>(output, first_row + lane / 4 + i % down * 8,
+                                       first_column + lane % 4 * 2 + i / down * 8, sums + i / down * 4 + i % down * 2));
+    put_run<true>(output, first_row + lane / 4 + lane % down * 8, first_column + lane % 4 / down * 8,
+                  trade_pairs(pairs));
 }
 
 // A warp's 16 x 16 sums as the tensor cores leave them: a lane has two neighbours in each of two rows, 8 apart, and
 // then the same 8 columns on.
 template <bool aligned, class Output>
 INLINE void store_fragment(const Output &output, i64 first_row, i64 first_column, const typename Output::Sum *sums) {
+    if constexpr (aligned && sizeof(typename Output::Stored) == 1)
+        return store_bytes<2>(output, first_row, first_column, sums);
     int lane = threadIdx.x % 32;
 #pragma unroll
     for (int lower = 0; lower < 2; lower++) {
@@ -86,6 +115,19 @@ INLINE void store_fragment(const Output &output, i64 first_row, i64 first_column
             store_run<2, aligned>(output, row, column + 8, sums + 4 + 2 * lower);
         }
     }
+}
+
+// `count` such fragments side by side. Bytes go two fragments at a time, which fills a row's sector of 32 bytes.
+template <bool aligned, int count, class Output>
+INLINE void store_fragments(const Output &output, i64 row, i64 first_column, const typename Output::Sum *sums) {
+    constexpr int paired = aligned && sizeof(typename Output::Stored) == 1 ? count / 2 * 2 : 0;
+    if constexpr (paired > 0) {
+#pragma unroll
+        for (int i = 0; i < paired; i++)
+            store_bytes<1>(output, row + i % 2 * 8, first_column + i / 2 * 32, sums + i / 2 * 16 + i % 2 * 2);
+    }
+#pragma unroll
+    for (int i = paired; i < count; i++) store_fragment<aligned>(output, row, first_column + 16 * i, sums + 8 * i);
 }
 
 // The 16-bit results for two neighbouring rows of one column, as a word.
@@ -106,6 +148,14 @@ INLINE void store_transposed(const Output &output, i64 first_row, i64 first_colu
         u32 left = transpose_matrix(finish_down(output, row, column, sums));
         u32 right = transpose_matrix(finish_down(output, row, column + 8, sums + 2));
         put_halves(output, first_row + lane / 4, first_column + lane % 4 * 2, left, right);
+    } else if constexpr (aligned && sizeof(typename Output::Stored) == 1) {
+        // The two columns travel through the transposition as one 16-bit element.
+        Pack<typename Output::Stored, 4> bytes;
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            bytes.at[i] = finish_run<1>(output, row + i / 2, column + i % 2 * 8, sums + i % 2 * 2 + i / 2).at[0];
+        u32 pairs = __byte_perm(transpose_matrix(bits_of<u32>(bytes)), 0, 0x3120);
+        put_halves(output, first_row + lane / 4, first_column + lane % 4 * 2, u16(pairs), u16(pairs >> 16));
     } else {
 #pragma unroll
         for (int i = 0; i < 4; i++) store_run<1, false>(output, row + i % 2, column + i / 2 * 8, sums + i);

@@ -134,7 +134,7 @@ template <class Tile> INLINE bool add_slices(typename Tile::Sum *shared, typenam
 template <class Tile, bool aligned, class Output>
 INLINE void store_warp_tile(const Output &output, i64 row, i64 column, const typename Tile::Sums &sums) {
 #pragma unroll
-    for (int i = 0; i < Tile::down * Tile::across; i++)
-        store_fragment<aligned>(output, row + Tile::row() + i / Tile::across * 16,
-                                column + Tile::column() + i % Tile::across * 16, &sums[8 * i]);
+    for (int i = 0; i < Tile::down; i++)
+        store_fragments<aligned, Tile::across>(output, row + Tile::row() + 16 * i, column + Tile::column(),
+                                               &sums[8 * Tile::across * i]);
 }

@@ -88,10 +88,8 @@ template <class Tile, int slots, bool aligned> class WgmmaEpilogue {
             if (!aligned) drain_by_hand<width>(output, slot, row, column);
             else if (is_elected()) store_box(map, int(column), int(row), int(output.plane()), slot);
         }
-        if (row >= output.rows()) return;
-#pragma unroll
-        for (int first = staged; first < wide; first += 16)
-            store_fragment<aligned>(output, row, first_column + first, &sums[first / 2]);
+        if (row < output.rows())
+            store_fragments<aligned, (wide - staged) / 16>(output, row, first_column + staged, sums + staged / 2);
     }
 
     // Of a swapped tile: a warp's 16 columns, from `column` on. The four warps of a group fill a slot of 64 rows by 64

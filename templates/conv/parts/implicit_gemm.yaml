@@ -4,7 +4,7 @@
 #
 # The strategy derives the `registers` of a thread, and the `multiplying` cycles of an SM for one step.
 tune:
-  BM: [16, 32, 64, 96, 128, 192, 256]
+  BM: [16, 32, 48, 64, 96, 128, 192, 256]
   BN: [16, 32, 64, 96, 128, 256]
   WM: [16, 32, 48, 64]
   WN: [16, 32, 48, 64]
@@ -45,11 +45,11 @@ constraints:
   - SLICES == 1 or BM * BN <= 8192
   - in_bytes <= PIECE <= 16 and (PIECE >= 4 or PIECE == in_bytes) and 0 <= ALIGNED <= 1
   - group_inputs >= 1 and group_inputs * in_bytes % PIECE == 0
-  - not ALIGNED or group_outputs % 4 == 0
+  - not ALIGNED or group_outputs % max(8 / out_bytes, 4) == 0
   - not SPLIT or (terms >= SPLITS * step and 4 * SPLITS * pixels * K <= 30000000)
   - max(pixels, terms, shares, K, H, W) < 2**31 - 2**24
   - (BM / max(Q, 1) + 3) * row_gap * (W + window_cols + padding_left + padding_right) * C < 2**31
-align: {x: PIECE, w: PIECE, y: "ALIGNED ? min(4 * out_bytes, 8) : out_bytes"}
+align: {x: PIECE, w: PIECE, y: "ALIGNED ? 8 : out_bytes"}
 relaxed: {PIECE: in_bytes, ALIGNED: 0}
 scratch:
   partials: {type: f32, size: SPLIT * ranges * pixels * K}
