@@ -17,18 +17,21 @@ derive:
   b_pitch: "REPACK ? pitch : ldb"
   a_stride: "REPACK ? M * pitch : stride_a"
   b_stride: "REPACK ? N * pitch : stride_b"
+  # Whether the caller's operands are read 16 bytes at a time, and whether C can be written so.
+  in_place: ALIGNED and not REPACK
+  c_is_even: c_grain % max(16 / out_bytes, 4) == 0
   RUN: "ALIGNED ? 2 : 1"
   repacking: REPACK * (2500 + 2000 * halved + (3 + halved) * in_bytes * batch * (M + N) * K / bandwidth)
 constraints:
   - 0 <= REPACK <= 1 and 0 <= ALIGNED <= 1
-  - not ALIGNED or REPACK or (a_grain | b_grain) % chunk == 0
-  - not ALIGNED or c_grain % max(16 / out_bytes, 4) == 0
+  - not in_place or (a_grain | b_grain) % chunk == 0
+  - not ALIGNED or c_is_even
   - not REPACK or halved or (K >= 1 and packed_bytes <= workspace_limit / (1 + (SPLITS != 1)))
   # In a shorter sum, f32's own error is too small to match. The 2048 bytes are for aligning the buffers.
   - not halved or (REPACK and K >= 64 and packed_bytes + summing_bytes + 2048 <= 2 * batch * input_bytes)
 align:
-  A: "ALIGNED and not REPACK ? 16 : in_bytes"
-  B: "ALIGNED and not REPACK ? 16 : in_bytes"
+  A: "in_place ? 16 : in_bytes"
+  B: "in_place ? 16 : in_bytes"
   C: "ALIGNED ? 16 : out_bytes"
 scratch:
   packed_a: {type: dtype, size: REPACK * batch * M * pitch}

@@ -6,6 +6,7 @@ needs: arch == 90
 arch_specific: true
 derive:
   step: 128 / in_bytes
+  in_place: not REPACK
   tall: "SWAPPED ? BN : BM"
   WIDE: "SWAPPED ? BM : BN"
   CONSUMERS: "ALTERNATE or tall == 256 ? 2 : max(tall / 64, 1)"
@@ -55,7 +56,7 @@ constraints:
   - 2 <= STAGES <= 32
   - 1 <= CLUSTER_M <= 2 and 1 <= CLUSTER_N <= 2 and BM % (8 * CLUSTER_N) == 0
   - min(a_line, b_line) * in_bytes >= 64
-  - ALIGNED or REPACK
+  - ALIGNED or REPACK or not c_is_even
   - not (promotes and ALTERNATE)
   - not (ALIGNED and REPACK) or halved or (in_bytes != 2 and layout != nt)
   - K >= 1 and max(M, N, K, tiles * max(SPLITS, 1)) < 2**31 - 2**16
