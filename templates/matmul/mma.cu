@@ -23,18 +23,23 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) matmul_mma(PROBL
     extern __shared__ __align__(128) Sum shared[];
     const Problem p = GIVEN_PROBLEM;
     for_each_share<BM, BN, Tile::step>(p, span, shares, partials, flags, [&](const Share &share, auto complete) {
-        Loader<Tile::A> a(A + share.matrix * stride_a, lda, share.row, M, share.first_k);
-        Loader<Tile::B> b(B + share.matrix * stride_b, ldb, share.column, N, share.first_k);
+        auto a_from = [&](i64 k) { return Loader<Tile::A>(A + share.matrix * stride_a, lda, share.row, M, k); };
+        auto b_from = [&](i64 k) { return Loader<Tile::B>(B + share.matrix * stride_b, ldb, share.column, N, k); };
         Tile::Sums sums = {};
 #if MATH_SPLIT
-        mma_loop<Tile, HalvedFragments<Tile>>(a, b, Depth(cdiv<u64>(share.depth, 16) * 16), shared_address(shared),
-                                              sums);
+        sum_in_runs(Depth(cdiv<u64>(share.depth, 16) * 16), run_of_terms(M * N), sums, [&](Depth first, int depth) {
+            if (first > 0) __syncthreads();
+#pragma unroll
+            for (f32 &sum : sums) sum = 0;
+            i64 k = share.first_k + first;
+            mma_loop<Tile, HalvedFragments<Tile>>(a_from(k), b_from(k), depth, shared_address(shared), sums);
+        });
 #pragma unroll
         for (int i = 0; i < Tile::down; i++)
             unscale<WN>(&sums[i * WN / 2], row_exponents(p, share.matrix), share.row + Tile::row() + 16 * i,
                         column_exponents(p, share.matrix), share.column + Tile::column());
 #else
-        mma_loop<Tile>(a, b, Depth(share.depth), shared_address(shared), sums);
+        mma_loop<Tile>(a_from(share.first_k), b_from(share.first_k), Depth(share.depth), shared_address(shared), sums);
 #endif
         if (add_slices<Tile>(shared, sums) && complete(sums))
             store_warp_tile<Tile, ALIGNED>(output_of(p, share, partials), share.row, share.column, sums);

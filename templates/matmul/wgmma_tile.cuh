@@ -16,17 +16,19 @@ using Tile = WgmmaTile<In, BM, BN, A_ALONG_K, B_ALONG_K, SWAPPED, CONSUMERS, ALT
 using Tile = QuantisedWgmmaTile<Format, BM, BN, CONSUMERS, STAGES, EXTRA_BYTES>;
 #endif
 
-#if !WEIGHTS_NONE
-using Loop = QuantisedLoop;
-#elif MATH_SPLIT
+#if MATH_SPLIT
 DEFINE_WGMMA(f16, WIDE)
-using Loop = PromotingLoop<HalvedProducts<Wgmma<f16, WIDE>>>;
-#elif DTYPE_E4M3 || DTYPE_E5M2
-using Loop = PromotingLoop<PlainProducts>;
-#else
-using Loop = void;
+struct HalvedLoop {
+    int terms_a_run;
+
+    template <class> INLINE void run(int steps, int warp, Tile::Stages &ring, Tile::Sums &sums) const {
+        sum_in_runs(steps, terms_a_run / Tile::step, flattened(sums), [&](int, int count) {
+            PromotingLoop<HalvedProducts<Wgmma<f16, WIDE>>>::run<Tile>(count, warp, ring, sums);
+        });
+    }
+};
 #endif
-using Block = WgmmaBlock<Tile, THREADS, Loop>;
+using Block = WgmmaBlock<Tile, THREADS>;
 static_assert(Tile::shared_bytes == SHARED, "parts/wgmma.yaml agrees");
 
 #define MAP_PARAMETER const __grid_constant__ TensorMap
@@ -67,7 +69,7 @@ struct Operands {
         };
 #endif
 #if MATH_SPLIT
-        block.run(schedule, a_loader_of, b_loader_of, [&](const auto &share, Tile::Sums &sums) {
+        auto write_unscaled = [&](const auto &share, Tile::Sums &sums) {
             LineExponents rows = row_exponents(p, share.matrix), columns = column_exponents(p, share.matrix);
 #pragma unroll
             for (int strip = 0; strip < Tile::strips; strip++) {
@@ -76,7 +78,12 @@ struct Operands {
                 else unscale<WIDE>(sums[strip], rows, share.row + place, columns, share.column);
             }
             write(share, sums);
-        });
+        };
+        block.run(schedule, a_loader_of, b_loader_of, write_unscaled, HalvedLoop{run_of_terms(p.M * p.N)});
+#elif !WEIGHTS_NONE
+        block.run(schedule, a_loader_of, b_loader_of, write, QuantisedLoop{});
+#elif DTYPE_E4M3 || DTYPE_E5M2
+        block.run(schedule, a_loader_of, b_loader_of, write, PromotingLoop<PlainProducts>{});
 #else
         block.run(schedule, a_loader_of, b_loader_of, write);
 #endif

@@ -13,14 +13,14 @@
 #include "common/tile/schedulers.cuh"
 #include "common/tile/wgmma_loop.cuh"
 
+struct UsualLoop {};
+
 // `threads` is 128 for each consumer, and then 32, or 128 if the producers are to give their registers to the others.
-// A `Loop` with a function `run<Tile>(steps, warp, ring, sums)` takes the place of wgmma_loop, unless groups alternate.
-template <class Tile, int threads, class Loop = void> struct WgmmaBlock {
+template <class Tile, int threads> struct WgmmaBlock {
     static constexpr int consumer_warps = 4 * Tile::consumers;
     static constexpr bool trades_registers = threads == 128 * (Tile::consumers + 1);
     static constexpr int producer_registers = Tile::consumers > 2 ? 32 : 40;
     static constexpr int consumer_registers = (512 - producer_registers) / larger(Tile::consumers, 2) / 8 * 8;
-    static_assert(same_type<Loop, void> || !Tile::alternating, "only wgmma_loop passes the turn on");
     // Named barriers, one for each group. The epilogue has those from 1.
     static constexpr int turn_barriers = 5;
 
@@ -51,14 +51,17 @@ template <class Tile, int threads, class Loop = void> struct WgmmaBlock {
 
     // The launch may start early. Asking L2 for the first steps before the wait does not pay: the copy engine is what
     // limits a short product, and it then handles each box twice.
-    template <class Schedule, class ALoaderOf, class BLoaderOf, class Write>
-    INLINE void run(const Schedule &schedule, ALoaderOf a_loader_of, BLoaderOf b_loader_of, Write write) const {
+    // A `loop` with a function `run<Tile>(steps, warp, ring, sums)` takes the place of wgmma_loop.
+    template <class Schedule, class ALoaderOf, class BLoaderOf, class Write, class Loop = UsualLoop>
+    INLINE void run(const Schedule &schedule, ALoaderOf a_loader_of, BLoaderOf b_loader_of, Write write,
+                    Loop loop = {}) const {
+        static_assert(same_type<Loop, UsualLoop> || !Tile::alternating, "only wgmma_loop passes the turn on");
         if (warp >= consumer_warps) {
             if constexpr (trades_registers) keep_registers<producer_registers>();
             if (is_producer()) produce(schedule, a_loader_of, b_loader_of);
         } else {
             if constexpr (trades_registers) take_registers<consumer_registers>();
-            consume(schedule, write);
+            consume(schedule, write, loop);
         }
     }
 
@@ -97,7 +100,8 @@ template <class Tile, int threads, class Loop = void> struct WgmmaBlock {
     // Alternating groups take the tensor cores in turn, so that one's epilogue hides behind the other's products. A
     // group lets the next one start when its own last step is issued. The next cannot run ahead: the ring's barriers
     // tell only two laps apart.
-    template <class Schedule, class Write> INLINE void consume(const Schedule &schedule, Write write) const {
+    template <class Schedule, class Write, class Loop>
+    INLINE void consume(const Schedule &schedule, Write write, Loop loop) const {
         typename Tile::Stages ring{shared};
         typename Tile::Sums sums;
         int group = warp / 4, turn = 0;
@@ -110,7 +114,7 @@ template <class Tile, int threads, class Loop = void> struct WgmmaBlock {
                 turn++;
                 if (!is_own) return ring.skip(steps);
             }
-            if constexpr (!same_type<Loop, void>) Loop::template run<Tile>(steps, warp, ring, sums);
+            if constexpr (!same_type<Loop, UsualLoop>) loop.template run<Tile>(steps, warp, ring, sums);
             else if constexpr (sizeof(typename Tile::In) == 4 && !Tile::Tall::along_k)
                 wgmma_loop_from_registers<Tile>(steps, warp, ring, sums);
             else
