@@ -1,10 +1,11 @@
 /* Splits a source whose includes are inlined into tokens. Every branch of an #if is read, but for `#if 0`. */
+#include "gen/spec/tokens.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gen/base/identifiers.h"
-#include "gen/draft/outline.h"
 #include "gen/spec/formula.h"
 #include "gen/spec/library.h"
 
