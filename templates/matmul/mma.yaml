@@ -18,6 +18,7 @@ derive:
   RESIDENT: max(1, min(65536 / (max(THREADS, 32) * registers), shared_per_sm / (SHARED + 1024), threads_per_sm / max(THREADS, 32), 8))
   tiles: cdiv(M, BM) * cdiv(N, BN) * batch
   workers: sms * RESIDENT
+  blocks: shares  # for a spec's constraints
 
   # For the cost. The rate is bytes of K that an SM multiplies in a cycle, for each element of C, and `reads` is the
   # cycles of a step in shared memory.

@@ -1,7 +1,9 @@
 use: [parts/cores]
 derive:
-  load: cdiv(tiles, sms)
-  steps: cdiv(K, step)
+  ranges: 1
+  depth: K
+  load: cdiv(tiles * ranges, sms)
+  steps: cdiv(depth, step)
 launch:
   entry: matmul_tiled
   early: true

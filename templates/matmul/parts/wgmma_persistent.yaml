@@ -15,6 +15,9 @@ derive:
   # Groups that take turns hide the writing of all tiles but the last.
   written: "ALTERNATE ? 1 : STREAM_K * cdiv(tiles, workers) + (1 - STREAM_K) * load"
   writing: "written * BM * BN * stored_bytes * (3 + ALTERNATE) / (ALIGNED ? 150 : 10 + 30 * STAGED)"
+  # For a spec's constraints.
+  l2_gain: "(a_pitch | b_pitch) * in_bytes % 32 == 0 ? 5 : 2"
+  traffic: max(streaming, load * sms * steps * 128 * (min(BM, M) / CLUSTER_N + BN / CLUSTER_M) / (l2_gain * bandwidth))
 constraints:
   - not STAGED or SLOTS >= 1
 tensor_maps:

@@ -8,6 +8,7 @@ tune:
   HINT: [0, 1, 2]
 derive:
   words_a_total: "sizeof(dtype) == 8 ? 2 : 1"
+  reference_parts: min(cdiv(spec_reduced, 256), 16384)  # for a spec's constraints
   # A block has at least 2048 elements, which keeps the scratch memory under 1% of the data.
   block_count: max(1, min(cdiv(spec_reduced, max(THREADS * ITEMS * VEC, 2048)), BLOCKS * sms))
   bytes_a_thread: ITEMS * VEC * max(spec_bytes, 1)
