@@ -41,3 +41,34 @@ bool source_mentions(const char *source, const char *word) {
         if ((at == source || !is_word_character(at[-1])) && !is_word_character(at[strlen(word)])) return true;
     return false;
 }
+
+/* Of the word, the comment, the literal or the #include at `at`; else 1. */
+static size_t piece_length(const char *at) {
+    size_t length = 1;
+    if (strncmp(at, "//", 2) == 0 || strncmp(at, "#include", strlen("#include")) == 0) return strcspn(at, "\n");
+    if (strncmp(at, "/*", 2) == 0 && strstr(at + 2, "*/")) return (size_t)(strstr(at + 2, "*/") + 2 - at);
+    if (*at == '"' || *at == '\'') {
+        while (at[length] && at[length] != *at && at[length] != '\n')
+            length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+        return length + (at[length] == *at);
+    }
+    bool is_number = isdigit((unsigned char)*at);
+    while (is_word_character(*at) && (is_word_character(at[length]) || (is_number && at[length] == '\''))) length++;
+    return length;
+}
+
+static bool is_listed(const char *word, size_t length, const char *words) {
+    for (const char *space = words; (space = strchr(space, ' ')); space++)
+        if (strncmp(space + 1, word, length) == 0 && space[1 + length] == ' ') return true;
+    return false;
+}
+
+const char *with_private_names(atrt_arena *arena, const char *code, const char *words) {
+    text renamed = {0};
+    for (size_t length; *code; code += length) {
+        length = piece_length(code);
+        if (is_word_character(*code) && is_listed(code, length, words)) text_print(&renamed, PRIVATE_PREFIX);
+        text_add(&renamed, code, length);
+    }
+    return text_keep(&renamed, arena);
+}

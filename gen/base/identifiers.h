@@ -2,7 +2,7 @@
 #ifndef GEN_BASE_IDENTIFIERS_H
 #define GEN_BASE_IDENTIFIERS_H
 
-#include <stdbool.h>
+#include "gen/base/memory.h"
 
 bool is_word_character(char c);
 bool is_identifier(const char *word);
@@ -18,5 +18,10 @@ bool is_word_at(const char *code, const char *at, const char *word);
 
 /* Whether `word` appears in the source as a whole identifier, even in a comment. */
 bool source_mentions(const char *source, const char *word);
+
+/* The code with PRIVATE_PREFIX in front of each identifier that is one of `words`. Comments, literals and the names of
+ * headers stay as they are. */
+#define PRIVATE_PREFIX "autotune_"
+const char *with_private_names(atrt_arena *arena, const char *code, const char *words);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gen/base/identifiers.h"
 #include "gen/spec/formula.h"
 #include "gen/spec/tensor.h"
 
@@ -56,7 +57,7 @@ static void define_loops(text *out, atrt_arena *arena, const spec_t *spec, const
     text_print(out, "#define SPEC_INNER_AXIS %d\n#define SPEC_CROSS_AXIS (%d)\n", place->inner, place->cross);
 }
 
-void define_layouts(text *out, atrt_arena *arena, const spec_t *spec, const strategy *owner) {
+void define_layouts(text *out, atrt_arena *arena, const spec_t *spec, const strategy *owner, const char *renamed) {
     /* The reference goes by the axes as written, so that it also checks how they were joined. */
     const place_t *place = owner == spec->reference.strategy ? &spec->place : &spec->loops;
     if (place->rank == 0) return;
@@ -66,8 +67,8 @@ void define_layouts(text *out, atrt_arena *arena, const spec_t *spec, const stra
     for (const argument *arg = spec->args + spec->family_arg_count; arg < spec->args + spec->arg_count; arg++) {
         if (!arg->size.expr) continue;
         tensor_access access = access_of(arg, place);
-        text_print(out, " spec_layout(%s, %d, %uu, %d, %d", arg->name, arg->is_shaped, access.axes, access.unit,
-                   access.next);
+        text_print(out, " spec_layout(%s, %d, %uu, %d, %d", with_private_names(arena, arg->name, renamed),
+                   arg->is_shaped, access.axes, access.unit, access.next);
         for (size_t i = 0; i < place->rank; i++) print_stride(out, spec, arg, place->axes[i].name);
         text_print(out, ")");
     }

@@ -4,7 +4,7 @@
 
 #include "gen/spec/spec.h"
 
-/* Nothing for a family that has no place. */
-void define_layouts(text *out, atrt_arena *arena, const spec_t *spec, const strategy *owner);
+/* Nothing for a family that has no place. `renamed` lists the arguments that go by a private name. */
+void define_layouts(text *out, atrt_arena *arena, const spec_t *spec, const strategy *owner, const char *renamed);
 
 #endif

@@ -81,20 +81,65 @@ static void define_option(text *out, atrt_arena *arena, const spec_t *spec, cons
 
 /* SPEC_ARGS(IN, OUT, INOUT, SCALAR) applies one of its four macros to the type and name of each argument that the spec
  * adds, and HAS_BODY is 1 when the spec has a `body`. */
-static void define_spliced(text *out, atrt_arena *arena, const spec_t *spec) {
+static void define_spliced(text *out, atrt_arena *arena, const spec_t *spec, const char *renamed) {
     for (const snippet *code = spec->snippets; code < spec->snippets + spec->snippet_count; code++) {
         const char *name = arena_print(arena, "has_%s", code->file.path + strlen(SNIPPET_FOLDER));
         define_option(out, arena, spec, &(family_option){name, code->is_given, false});
         if (!code->factor) continue;
         char *macro = arena_print(arena, "%s_factor", code->file.path + strlen(SNIPPET_FOLDER));
         for (char *at = macro; *at; at++) *at = (char)toupper((unsigned char)*at);
-        text_print(out, *code->factor ? "#define %s(apply) apply(%s)\n" : "#define %s(apply)%s\n", macro, code->factor);
+        text_print(out, *code->factor ? "#define %s(apply) apply(%s)\n" : "#define %s(apply)%s\n", macro,
+                   with_private_names(arena, code->factor, renamed));
     }
     text_print(out, "#define SPEC_ARGS(spec_in, spec_out, spec_inout, spec_scalar)");
     for (const argument *arg = spec->args + spec->family_arg_count; arg < spec->args + spec->arg_count; arg++)
         text_print(out, " spec_%s(%s, %s)", arg->size.expr ? role_names[arg->role] : "scalar", types[arg->type].name,
-                   arg->name);
+                   with_private_names(arena, arg->name, renamed));
     text_print(out, "\n");
+}
+
+/* The macros that are the same for all of a strategy's configurations. `renamed` lists the arguments that go by a
+ * private name. */
+static const char *option_macros(atrt_arena *arena, const spec_t *spec, const strategy *owner, const char *renamed) {
+    text out = {0};
+    for (size_t i = 0; i < spec->option_count; i++) define_option(&out, arena, spec, &spec->options[i]);
+    if (spec->int64_is_long_long) define(&out, spec, INT64_IS_LONG_LONG, 1);
+    if (spec->family) define_spliced(&out, arena, spec, renamed);
+    define_layouts(&out, arena, spec, owner, renamed);
+    return text_keep(&out, arena);
+}
+
+/* A macro with parameters does not count, since it leaves a variable of its name alone. */
+static bool defines_macro(const char *code, const char *name) {
+    for (const char *at = code; (at = strstr(at, name)); at++) {
+        if (!is_word_at(code, at, name) || at[strlen(name)] == '(') continue;
+        const char *line = at;
+        while (line > code && line[-1] != '\n') line--;
+        if (source_directive(line, "define") == at) return true;
+    }
+    return false;
+}
+
+/* The arguments that the spec adds and that have a macro's name, with a space on both sides of each; or "". A family
+ * gains macros with each release, and an argument named STREAM_K must outlive that. */
+static const char *arguments_in_the_way(atrt_arena *arena, const spec_t *spec, const char *macros, const char *code) {
+    text found = {0};
+    for (size_t i = spec->family_arg_count; spec->family && i < spec->arg_count; i++) {
+        const char *name = spec->args[i].name;
+        if (defines_macro(macros, name) || defines_macro(code, name)) text_print(&found, " %s ", name);
+    }
+    return text_keep(&found, arena);
+}
+
+static const char *rename_in_snippets(atrt_arena *arena, const char *code, const char *renamed) {
+    text out = {0};
+    for (const char *start, *end; (start = strstr(code, BEFORE_SNIPPET)) && (end = strstr(start, AFTER_SNIPPET));
+         code = end) {
+        text_add(&out, code, (size_t)(start - code));
+        text_print(&out, "%s", with_private_names(arena, arena_copy(arena, start, (size_t)(end - start)), renamed));
+    }
+    text_print(&out, "%s", code);
+    return text_keep(&out, arena);
 }
 
 static bool find_value(const config *chosen, const bindings *known, const char *name, int64_t *value) {
@@ -163,9 +208,14 @@ static const char *macros_in_the_way(atrt_arena *arena, const spec_t *spec, cons
     return text_keep(&found, arena);
 }
 
-static void print_source(text *out, atrt_arena *arena, const spec_t *spec, const char *options, const char *knobs,
-                         const char *code) {
-    const char *macros = arena_print(arena, "%s%s", options, knobs);
+static void print_source(text *out, atrt_arena *arena, const spec_t *spec, const strategy *owner, const char *knobs) {
+    const char *code = owner->source,
+               *macros = arena_print(arena, "%s%s", option_macros(arena, spec, owner, ""), knobs);
+    const char *renamed = arguments_in_the_way(arena, spec, macros, code);
+    if (*renamed) {
+        macros = arena_print(arena, "%s%s", option_macros(arena, spec, owner, renamed), knobs);
+        code = rename_in_snippets(arena, code, renamed);
+    }
     text inner = {0};
     /* A knob named T or N would break every template in a header such as mma.h. */
     print_hiding(&inner, code, knobs, BEFORE_TOOLKIT_HEADER, AFTER_TOOLKIT_HEADER);
@@ -177,11 +227,7 @@ static void print_source(text *out, atrt_arena *arena, const spec_t *spec, const
 atrt_source expand_source(atrt_arena *arena, const spec_t *spec, const config *chosen, const device *gpu) {
     const strategy *owner = chosen->strategy;
     bindings known = bind_values(gpu, chosen, NULL);
-    text options = {0}, knobs = {0}, source = {0}, names = {0};
-    for (size_t i = 0; i < spec->option_count; i++) define_option(&options, arena, spec, &spec->options[i]);
-    if (spec->int64_is_long_long) define(&options, spec, INT64_IS_LONG_LONG, 1);
-    if (spec->family) define_spliced(&options, arena, spec);
-    define_layouts(&options, arena, spec, owner);
+    text knobs = {0}, source = {0}, names = {0};
     for (size_t i = 0; i < owner->knob_count + owner->derived_count; i++) {
         const char *name = i < owner->knob_count ? owner->knobs[i].name : owner->derived[i - owner->knob_count].name;
         int64_t value;
@@ -193,7 +239,7 @@ atrt_source expand_source(atrt_arena *arena, const spec_t *spec, const config *c
         if (is_parameter || !source_may_use(spec, owner, name) || !find_value(chosen, &known, name, &value)) continue;
         define(&knobs, spec, name, value);
     }
-    print_source(&source, arena, spec, text_keep(&options, arena), text_keep(&knobs, arena), owner->source);
+    print_source(&source, arena, spec, owner, text_keep(&knobs, arena));
 
     for (size_t i = 0; i < owner->step_count; i++)
         if (owner->steps[i].entry) print_entry(&names, arena, spec, chosen, &known, owner->steps[i].entry);

@@ -1,5 +1,4 @@
 /* `args`: a family's own, and those that a spec adds. */
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -203,11 +202,10 @@ static bool is_in_every_call(const spec_t *spec, const char *name) {
 }
 
 /* A family gains names with each release, and none may break a spec. So in formulas, the family's meaning of a name
- * goes before an argument that the spec adds. A name in upper case would still clash, with a macro. */
+ * goes before an argument that the spec adds. gen/emit/source.c keeps it apart from a macro of that name. */
 static void bind_argument(reader *r, const argument *arg, bool is_added) {
     const atrt_expr *meaning = expr_slot(r->load.arena, ATRT_SLOT_ARGS + (int)r->spec->arg_count);
-    if (!is_added || !islower((unsigned char)*arg->name) || is_in_every_call(r->spec, arg->name))
-        bind_name(r, arg->name, arg->at, meaning);
+    if (!is_added || is_in_every_call(r->spec, arg->name)) bind_name(r, arg->name, arg->at, meaning);
     else if (!formula_resolves(r, &(node){.text = arg->name})) bind_fact(r, arg->name, meaning);
 }
 

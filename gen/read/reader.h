@@ -44,7 +44,8 @@ void bind_facts(reader *r);
 /* Hides any other meaning of the name, and may be hidden in turn. */
 void bind_fact(reader *r, const char *name, const atrt_expr *meaning);
 void bind_name(reader *r, const char *name, position at, const atrt_expr *meaning);
-/* A family's value in lower case may hide the spec's own argument or dimension, so that a new one breaks no spec. */
+/* A family's value may hide the spec's own argument, or in lower case its dimension, so that a new one breaks no
+ * spec. */
 bool hides_argument(const reader *r, const char *name);
 void bind_derived(reader *r, const char *name, position at, const atrt_expr *meaning);
 int64_t intern_word(reader *r, const char *word);

@@ -56,7 +56,7 @@ void bind_name(reader *r, const char *name, position at, const atrt_expr *meanin
 bool hides_argument(const reader *r, const char *name) {
     const spec_t *spec = r->spec;
     for (size_t i = spec->family_arg_count; spec->family && i < spec->arg_count; i++)
-        if (islower((unsigned char)*name) && strcmp(spec->args[i].name, name) == 0) return true;
+        if (strcmp(spec->args[i].name, name) == 0) return true;
     for (size_t i = 0; spec->has_own_dims && i < spec->dim_count; i++)
         if (islower((unsigned char)*name) && strcmp(spec->dims[i], name) == 0) return true;
     return false;

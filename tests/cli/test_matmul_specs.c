@@ -99,8 +99,6 @@ static void an_argument_may_have_a_name_of_the_familys(void **state) {
     }
     assert_contains(read_file("m_tuned.h"), "scratch atrt_scratch_flags;");
     assert_contains(assert_status(estimate(format(options, "C", "C"), "sm_90", shape), 2).err, "already in use");
-    assert_contains(assert_status(estimate(format(options, "STAGES", "STAGES"), "sm_90", shape), 2).err,
-                    "already in use");
 }
 
 static void an_epilogues_variable_may_have_the_name_of_a_macro_of_the_familys(void **state) {
