@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "gen/spec/library.h"
+#include "gen/spec/own_names.h"
 #include "runtime/base/hash.h"
 
 enum { LARGEST_SOURCE = 16 << 20, MAX_NESTING = 64, MOST_INCLUSIONS = 10000, MOST_HEADER_MACROS = 64 };
@@ -39,6 +40,9 @@ typedef struct expansion {
     bool fits;
     library_use use;
     const char *whole_code; /* the user's lines, once a first pass has seen them all */
+    offered_code offered;
+    text offered_files;
+    const char *own_names; /* that the templates leave to the user's code; or NULL */
     header_macro macros[MOST_HEADER_MACROS];
     size_t macro_count;
     int branch_depth;
@@ -301,14 +305,24 @@ static void note_users_line(expansion *e, const included *source, const char *li
     atrt_hash_bytes(e->own_lines, "\n", 1);
 }
 
+static void note_offered(expansion *e, const included *source) {
+    if (!source->is_template || !e->whole_code || is_one_of(source->name, text_string(&e->offered_files))) return;
+    text_print(&e->offered_files, " %s ", source->name);
+    text_print(is_library(source) ? &e->offered.stand_ins : &e->offered.others, "%s\n", source->file->text);
+}
+
 static void expand(expansion *e, const included *source, int depth) {
     text *out = &e->out;
     const char *start = source->file->text + (strncmp(source->file->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     bool once = false, in_comment = false;
     e->fits &= depth <= MAX_NESTING && ++e->inclusions <= MOST_INCLUSIONS;
     e->use.has_snippet |= source->is_snippet;
+    e->use.includes_stand_in |= is_library(source);
     for (const char *line = start; *line; line = next_line(line)) once |= is_pragma_once(line);
     if (once && is_inlined_already(e, source)) return;
+    note_offered(e, source);
+    if (e->own_names && source->is_template && !source->is_snippet)
+        start = with_private_names(e->arena, start, e->own_names);
     if (once) {
         /* An earlier include may sit in a branch that the preprocessor skips, so only it can tell. */
         atrt_hash hash = atrt_hash_start();
@@ -360,6 +374,25 @@ static void expand_whole(expansion *e, const included *source, const library_use
     expand(e, source, 0);
 }
 
+static void free_expansion(expansion *e) {
+    text_free(&e->out);
+    text_free(&e->use.code);
+    text_free(&e->offered.stand_ins);
+    text_free(&e->offered.others);
+    text_free(&e->offered_files);
+}
+
+/* Expands with the stand-ins that the user's code needs, and once more if it declares one of the names that it gets. */
+static void expand_for_code(expansion *e, const included *source, const library_use *known) {
+    expansion again = *e;
+    expand_whole(e, source, known);
+    again.own_names = find_own_names(e->arena, known, e->search->flags, &e->offered);
+    if (!*again.own_names) return;
+    free_expansion(e);
+    *e = again;
+    expand_whole(e, source, known);
+}
+
 const char *inline_includes(loader *load, const include_search *search, const char *name, position at) {
     expansion first = {.arena = load->arena, .search = search, .own_lines = search->own_lines, .fits = true};
     included source = {0};
@@ -369,15 +402,14 @@ const char *inline_includes(loader *load, const include_search *search, const ch
                search->spec_path ? path_beside(load->arena, search->spec_path, name) : name, strerror(errno));
     if (strlen(source.file->text) != source.file->size) refuse(load, at, "%s is not UTF-8 text", name);
     expand_whole(&first, &source, NULL);
-    expansion second = {.arena = load->arena, .search = search, .fits = true};
-    second.whole_code = text_string(&first.use.code);
-    bool needs_second = first.fits && first.use.code.size;
-    if (needs_second) expand_whole(&second, &source, &first.use);
-    const char *expanded = text_keep(needs_second ? &second.out : &first.out, load->arena);
-    text_free(&first.out);
-    text_free(&first.use.code);
-    text_free(&second.use.code);
-    if (!first.fits || !second.fits)
+    expansion last = {.arena = load->arena, .search = search, .fits = true};
+    last.whole_code = text_string(&first.use.code);
+    bool needs_more = first.fits && first.use.code.size;
+    if (needs_more) expand_for_code(&last, &source, &first.use);
+    const char *expanded = text_keep(needs_more ? &last.out : &first.out, load->arena);
+    free_expansion(&first);
+    free_expansion(&last);
+    if (!first.fits || !last.fits)
         refuse(load, at, "with its includes, %s exceeds %d MiB, %d levels or %d inclusions", name, LARGEST_SOURCE >> 20,
                MAX_NESTING, MOST_INCLUSIONS);
     return expanded;

@@ -26,6 +26,7 @@ bool is_stand_in(const char *name);
 typedef struct library_use {
     text code; /* the user's own lines */
     bool has_snippet, has_cpp_header;
+    bool includes_stand_in; /* itself, or through a template */
 } library_use;
 
 enum { MOST_STAND_INS = 6 };
