@@ -15,7 +15,7 @@ constraints:
   - 0 <= SWAPPED <= 1 and 1 <= RESIDENT <= 2
   - in_bytes == 2 or layout == nt or REPACK
   - STAGES >= 3
-  - "RESIDENT == 1 or held <= (CONSUMERS == 1 ? 112 : 64 * (CONSUMERS == 2))"  # registers
+  - RESIDENT == 1 or fits_twice
   - (SPLITS - 1) * step < K <= 2**16 * step
 launch:
   entry: matmul_wgmma_cluster

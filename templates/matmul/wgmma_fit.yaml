@@ -18,6 +18,6 @@ constraints:
   - 0 <= SWAPPED <= 1 and 0 <= ALTERNATE <= 1 and 1 <= RESIDENT <= 2
   - in_bytes == 2 or layout == nt or REPACK
   - cluster <= 2 and STAGES >= 3
-  - "RESIDENT == 1 or held <= (CONSUMERS == 1 ? 112 : 64 * (CONSUMERS == 2))"  # registers
+  - RESIDENT == 1 or fits_twice
   - not ALTERNATE or (RESIDENT == 1 and SPLITS == 1 and tall <= 128 and WIDE >= 64)
   - not STREAM_K or RESIDENT == 1

@@ -65,7 +65,10 @@ struct Operands {
             return TwoBoxLoader<Tile::Box>{{a_map, int(share.row), int(p.M), 0, 0, 0, &a_edge_map}};
         };
         auto b_loader_of = [&](const Share &share) {
-            return BulkPanelLoader<Tile>(p.B, p.K, int(share.column), int(p.N));
+            BulkPanelLoader<Tile> loader(p.B, p.K, int(share.column), int(p.N));
+            // With one row of tiles, all the weights come from DRAM.
+            if (p.M <= BM) loader.prefetch(int(share.first_k), int(share.depth));
+            return loader;
         };
 #endif
 #if MATH_SPLIT

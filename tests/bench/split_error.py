@@ -1,4 +1,5 @@
-"""For split_error.sh: takes the names of modules of matmul in f32, and prints each one's error beside cuBLAS's."""
+"""For split_error.sh: takes the names of modules of matmul in f32, and prints each one's error beside cuBLAS's. A star
+marks a call that a plain f32 kernel served."""
 
 import importlib
 import sys
@@ -6,7 +7,7 @@ from typing import Any
 
 import torch
 
-SIDES = (64, 512)
+SIDES = (64, 512, 1024)
 DEPTHS = (16, 64, 128, 256, 1024, 4096, 16384, 65536)
 KINDS = ("signed", "positive", "scaled")
 
@@ -22,14 +23,15 @@ def operand(lines: int, depth: int, kind: str, octaves: int) -> Any:
     return values
 
 
-def error_share(module: Any, side: int, depth: int, kind: str) -> float:
+def error_share(module: Any, side: int, depth: int, kind: str) -> str:
     """Each element's error counts against the norm of its terms, so that all scales weigh the same."""
     # B's scales are narrower, so that the longest sums stay finite.
     a, b = operand(side, depth, kind, 60), operand(side, depth, kind, 50).T.contiguous()
     ours = torch.empty(side, side, device="cuda")
     module.run(a, b, ours)
     exact, norms = a.double() @ b.double(), (a.double().square() @ b.double().square()).sqrt()
-    return float(((ours - exact) / norms).norm() / ((a @ b - exact) / norms).norm())
+    share = float(((ours - exact) / norms).norm() / ((a @ b - exact) / norms).norm())
+    return f"{share:5.2f}{' ' if 'REPACK=1' in module.describe(a, b, ours).config else '*'}"
 
 
 def main() -> None:
@@ -41,7 +43,7 @@ def main() -> None:
         for side in SIDES:
             for kind in KINDS:
                 shares = (error_share(module, side, depth, kind) for depth in DEPTHS)
-                print(f"{name:14} {side:3}^2 {kind:9}", *(f"{share:6.2f}" for share in shares), flush=True)
+                print(f"{name:14} {side:3}^2 {kind:9}", *shares, flush=True)
 
 
 main()

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: check_matmul.sh STRATEGY TYPE LAYOUT [strided|streams|ranges|stream_k|turns|fused|staged|orin|large]
+# Usage: check_matmul.sh STRATEGY TYPE LAYOUT [strided|streams|ranges|stream_k|turns|odd|fused|staged|orin|large]
 # In a new folder: tunes a sample of one strategy's variants, each of which the tuner verifies, and then checks the
 # header against the CPU and under compute-sanitizer. `orin` runs sm_87's estimates as compute_87 PTX instead.
 set -euo pipefail
@@ -10,13 +10,14 @@ cd "$name"
 exec >log 2>&1
 trap 'echo "$name failed: $(tail -n 4 log)" >>../failures' ERR
 
-rows=144 out=$type
+rows=144 columns=304 out=$type
 [ "$strategy" = skinny ] && rows=3
+[ "$extra" = odd ] && columns=301
 [ "$type" = i8 ] && out=i32
 [[ $type = i8 && ($extra = fused || $extra = staged) ]] && out=i8
 macros=(-DLAYOUT="\"$layout\"" -DIN="TYPE_${type^^}" -DOUT="TYPE_${out^^}")
 [ "$type" = tf32 ] && macros=(-DLAYOUT="\"$layout\"" -DTF32=1)
-shape="M: $rows, N: 304, K: 1104"
+shape="M: $rows, N: $columns, K: 1104"
 {
     echo "kernel: matmul"
     echo "layout: $layout"
@@ -31,6 +32,7 @@ shape="M: $rows, N: 304, K: 1104"
         [ "$extra" = ranges ] && echo 'tune: {SPLITS: [4], STAGED: [1]}'
         ;;
     stream_k) echo 'tune: {SPLITS: [0]}' ;;
+    odd) echo 'tune: {REPACK: [0]}' ;;
     turns) echo 'tune: {ALTERNATE: [1]}' ;;
     fused | staged)
         macros+=(-DFUSED=1)
@@ -58,8 +60,8 @@ fi
 "${CC:-cc}" -O2 ${SANITIZERS:-} "${macros[@]}" -I. -I"$SOURCE_DIR" -I"$SOURCE_DIR/runtime" -D_GNU_SOURCE \
     "$SOURCE_DIR/tests/gpu/clients/check_matmul.c" "$SOURCE_DIR/gen/base/types.c" "$BUILD_DIR/libatrt.a" -ldl -lm -pthread -o check
 ./check random 16
-./check shape $rows 304 1104 | grep "strategy=$strategy"
+./check shape $rows $columns 1104 | grep "strategy=$strategy"
 if [ "$extra" = large ]; then ./check large; fi
 if command -v compute-sanitizer; then
-    for tool in memcheck racecheck; do ONE_CALL=1 compute-sanitizer --tool $tool --error-exitcode 9 ./check shape $rows 304 1104; done
+    for tool in memcheck racecheck; do ONE_CALL=1 compute-sanitizer --tool $tool --error-exitcode 9 ./check shape $rows $columns 1104; done
 fi

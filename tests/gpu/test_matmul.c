@@ -61,6 +61,7 @@ static void the_kernels_that_fit_a_shape_are_right_and_clean(void **state) {
     if (gpu_arch() != 90) SKIP_BECAUSE("wgmma needs sm_90");
     check_cases("for s in wgmma_fit wgmma_cluster; do"
                 "  echo $s f16 nn; echo $s bf16 tt strided; echo $s tf32 nt; echo $s i8 nt fused; echo $s f16 nt fused;"
+                "  echo $s f16 nt odd;"
                 "done;"
                 "echo wgmma_fit f16 nn stream_k; echo wgmma_fit f16 tn turns;"
                 "echo mma f16 nn stream_k; echo split_k f32 nn stream_k");

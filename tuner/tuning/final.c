@@ -1,5 +1,6 @@
 /* The final: the best of the search, the default and the previous winner are checked on awkward shapes, and then
  * timed interleaved with the plain kernel and the baseline. Only these times are reported. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "tuner/results/time_models.h"
 #include "tuner/tuning/energy.h"
 
-enum { CONTENDERS = 6, MOST_REJECTED = 12 };
+enum { CONTENDERS = 6, MOST_OF_A_STRATEGY = 4, MOST_REJECTED = 12 };
 static const double within_reach = 1.15;
 
 typedef struct finalist {
@@ -32,15 +33,26 @@ static bool is_listed(const finalist_list *finalists, size_t candidate) {
     return false;
 }
 
-static size_t best_unlisted(const finalist_list *finalists) {
+static bool crowds_its_strategy(const finalist_list *finalists, size_t candidate) {
     const shape_run *run = finalists->run;
-    size_t best = NO_POINT;
-    for (size_t candidate = 0; candidate < run->count; candidate++)
-        if (shape_run_score(run, candidate) > 0 &&
-            (best == NO_POINT || shape_run_score(run, candidate) < shape_run_score(run, best)) &&
-            !is_listed(finalists, candidate))
-            best = candidate;
-    return best;
+    size_t alike = 0;
+    for (const finalist *next = finalists->all; next < finalists->all + finalists->count; next++)
+        alike += next->edges != EDGES_WRONG &&
+                 shape_run_config(run, next->candidate).strategy == shape_run_config(run, candidate).strategy;
+    return alike >= MOST_OF_A_STRATEGY;
+}
+
+/* Strategies differ most in how their calls overlap, which only the final shows. So others get a place if they can. */
+static size_t best_unlisted(const finalist_list *finalists, double bar) {
+    const shape_run *run = finalists->run;
+    size_t best[2] = {NO_POINT, NO_POINT};
+    for (size_t candidate = 0; candidate < run->count; candidate++) {
+        double score = shape_run_score(run, candidate);
+        if (!(score > 0) || score > bar || is_listed(finalists, candidate)) continue;
+        size_t *own = &best[crowds_its_strategy(finalists, candidate)];
+        if (*own == NO_POINT || score < shape_run_score(run, *own)) *own = candidate;
+    }
+    return best[best[0] == NO_POINT];
 }
 
 static bool needs_relaxed(const shape_run *run, const config *winner, config *relaxed) {
@@ -74,8 +86,8 @@ static outcome enter(finalist_list *finalists, size_t candidate) {
 static outcome gather(finalist_list *finalists, const char *previous_config) {
     shape_run *run = finalists->run;
     for (double bar = 0; finalists->sound < CONTENDERS && finalists->count - finalists->sound < MOST_REJECTED;) {
-        size_t next = best_unlisted(finalists);
-        if (next == NO_POINT || (finalists->sound && shape_run_score(run, next) > bar)) break;
+        size_t next = best_unlisted(finalists, finalists->sound ? bar : (double)INFINITY);
+        if (next == NO_POINT) break;
         if (!finalists->sound) bar = within_reach * shape_run_score(run, next);
         TRY(enter(finalists, next));
     }

@@ -69,6 +69,11 @@ INLINE void load_bytes(u32 to, const void *from, u32 bytes, Barrier done) {
                  : "memory");
 }
 
+// Asks L2 for such a range. The block reads nothing, so an early launch may do this before its wait.
+INLINE void prefetch_bytes(const void *from, u32 bytes) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from)), "r"(bytes));
+}
+
 // Every thread that wrote shared memory calls this before the engine is told to read it.
 INLINE void publish_to_engine() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

@@ -15,6 +15,7 @@ struct QuantisedWgmmaTile
     struct A {
         static constexpr int bytes = 2 * Box::bytes;
     };
+    static constexpr bool prefetches = true;
     static constexpr int step = Format::depth, panels = columns / Format::width;
     // The swizzle repeats every 1024 bytes.
     static constexpr int stage_bytes = A::bytes + cdiv(panels * Format::panel_bytes, 1024) * 1024;
@@ -45,6 +46,15 @@ template <class Tile> class BulkPanelLoader {
         : line_bytes(Format::line_bytes(whole_depth)),
           inside(smaller(cdiv(columns - column, Format::width), Tile::panels)) {
         from = static_cast<const u8 *>(packed) + column / Format::width * line_bytes;
+    }
+
+    // The first steps of a range of K. With more of them, the real copies would wait behind these.
+    INLINE void prefetch(int k, int depth) const {
+        int bytes = smaller(cdiv(depth, Format::depth), 3) * Format::panel_bytes;
+#pragma unroll
+        for (int panel = 0; panel < Tile::panels; panel++)
+            if (panel < inside)
+                prefetch_bytes(from + i64(k / Format::depth) * Format::panel_bytes + panel * line_bytes, bytes);
     }
 
     INLINE int bytes() const { return inside * Format::panel_bytes; }

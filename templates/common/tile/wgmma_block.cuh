@@ -49,7 +49,7 @@ template <class Tile, int threads> struct WgmmaBlock {
         if (Tile::cluster > 1) sync_cluster();
     }
 
-    // The launch may start early. Asking L2 for the first steps before the wait does not pay: the copy engine is what
+    // The launch may start early. Asking L2 for the first boxes before the wait does not pay: the copy engine is what
     // limits a short product, and it then handles each box twice.
     // A `loop` with a function `run<Tile>(steps, warp, ring, sums)` takes the place of wgmma_loop.
     template <class Schedule, class ALoaderOf, class BLoaderOf, class Write, class Loop = UsualLoop>
@@ -82,7 +82,7 @@ template <class Tile, int threads> struct WgmmaBlock {
             auto a = a_loader_of(share);
             auto b = b_loader_of(share);
             int first = int(share.first_k), end = int(share.first_k + share.depth);
-            if (!has_started) start_after_previous_launch();
+            if (!has_started) start_after_previous_launch<!Tile::prefetches>();
             has_started = true;
 #pragma unroll 1
             for (int k = first; k < end; k += Tile::step, ring.advance()) {
@@ -92,7 +92,9 @@ template <class Tile, int threads> struct WgmmaBlock {
                 b.load(ring.buffer() + Tile::A::bytes, k, ring.full());
             }
         });
-        // A block must outlive the arrivals that others send to it.
+        // The next call's blocks then arrive as this call stops reading, and their prefetches fill the gap.
+        if (Tile::prefetches) allow_next_launch();
+            // A block must outlive the arrivals that others send to it.
 #pragma unroll 1
         for (int i = 0; Tile::cluster > 1 && i < Tile::stages; i++, ring.advance()) ring.await_free();
     }
@@ -105,7 +107,7 @@ template <class Tile, int threads> struct WgmmaBlock {
         typename Tile::Stages ring{shared};
         typename Tile::Sums sums;
         int group = warp / 4, turn = 0;
-        start_after_previous_launch();
+        start_after_previous_launch<!Tile::prefetches>();
         schedule.for_each([&](const auto &of_cluster) {
             int steps = int(cdiv<u64>(of_cluster.depth, Tile::step));
             if constexpr (Tile::alternating) {

@@ -70,6 +70,7 @@ struct WgmmaTile {
     using In = In_;
     using Sum = SumOf<In>;
     static constexpr bool swapped = swapped_, alternating = alternating_;
+    static constexpr bool prefetches = false; // whether a loader asks L2 for its first steps before the launch's wait
     static constexpr int rows = rows_, columns = columns_, consumers = consumers_, stages = stages_;
     static constexpr int cluster_down = cluster_down_, cluster_across = cluster_across_;
     static constexpr int cluster = cluster_down * cluster_across;

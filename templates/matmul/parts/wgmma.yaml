@@ -16,6 +16,7 @@ derive:
   # What the main loop holds beside the sums.
   loop_registers: promotes * WIDE / 2
   held: sums + loop_registers
+  fits_twice: "held <= (CONSUMERS == 1 ? 112 : CONSUMERS == 2 ? 64 : 40 * quantised)"  # in an SM's registers
   # Beside a single producer warp, two consumers have 168 registers a thread and three have 128. For more, a whole group
   # of producers gives them its own.
   trades_registers: CONSUMERS > 1 and held > 208 - 48 * CONSUMERS
