@@ -23,7 +23,7 @@ derive:
   # For the cost: the cycles of a step on the tensor cores, in shared memory, and in widening the weights.
   multiplying: BM * BN * step / mma_rate
   reads: "(step * 2 * BM * (BN / WN + (ALIGNED ? 0 : 16)) + 2 * stage_bytes) / 128"
-  widening: BM / WM * BN * step / 56
+  widening: BM / WM * BN * step / 40
   cycles: max(multiplying, reads, widening) + (reads + widening) / 4 + 40
   warps: min(load, RESIDENT) * THREADS / 32
   arithmetic: load * (steps * cycles + BM * BN / 16) * 1000 / clock_mhz * (max(warps, 4) + 2) / warps

@@ -12,7 +12,8 @@ derive:
   stage_bytes: 256 * BM + cdiv(BN / 64 * panel_bytes, 1024) * 1024 + 16
   # Two boxes' worth of widened weights, and their codes and scales.
   loop_registers: "BN == 256 ? 64 : 32"
-  cycles: max(BM * BN / 16, 2 * BN) + BN / 2 + 180 / CONSUMERS
+  # With few rows, the widening hardly overlaps the products.
+  cycles: max(BM + 24, min(BM, 64) + 56) * BN / 16 + 180 / CONSUMERS
   from_l2: tiles * cdiv(K, step) * stage_bytes * 16 / (sms * clock_mhz)
 constraints:
   - SWAPPED and ALIGNED and not (REPACK or ALTERNATE) and CLUSTER_M * CLUSTER_N == 1
