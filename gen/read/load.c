@@ -37,7 +37,7 @@ static void read_family(reader *r, const node *kernel) {
         assemble_family(&r->load, r->templates, r->spec->family, load_document(r, file->path, file->text, file->size));
     ALLOW_KEYS(&r->load, r->definition, "a family", DEFINITION_KEYS, "options", "strategies", "general", "baseline",
                "product_bits", "snippets", "spec_args", "requires", "derive", "constraints", "use", "lists", "place",
-               "spec_dims", "packing");
+               "spec_dims", "packing", "patience");
 
     static const char *const common[] = {COMMON_KEYS, "strategies"};
     const char **keys = arena_array(r->load.arena, COUNT(common) + 3 + 2 * (size_t)DOCUMENT_MAX_KEYS, sizeof(char *));
@@ -145,6 +145,9 @@ void read_kernel_spec(reader *r) {
     if (spec->reference_kind == REFERENCE_CONFIG) keep_whole(r, &spec->reference);
     spec->operations = read_formula(r, field(definition, "operations"), "'operations'", USES_DIMS);
     spec->bytes = read_formula(r, field(definition, "bytes"), "'bytes'", USES_DIMS);
+    const node *patience = field(definition, "patience");
+    spec->patience = patience ? read_constant(r, patience, "'patience'") : 0;
+    if (patience && spec->patience < 1) refuse(&r->load, patience->at, "'patience' must be at least 1");
     if (baseline && baseline->kind == NODE_MAP) {
         ALLOW_KEYS(&r->load, baseline, "the baseline", "name", "when");
         baseline = applies(r, baseline) ? required_field(&r->load, baseline, "name", "the baseline") : NULL;

@@ -352,6 +352,7 @@ typedef struct spec_t {
     formula exact;      /* whether small integers must give the reference's very bits */
     int product_bits;   /* the factors' precision, where the arithmetic cuts it below the type's; else 0 */
     formula operations, bytes;
+    int64_t patience; /* the search's, or 0 for the usual one */
     const char *baseline;
 
     warning warnings[MAX_WARNINGS]; /* see gen/spec/warnings.h */

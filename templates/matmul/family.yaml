@@ -116,6 +116,8 @@ reference:
   grid: min(cdiv(batch * M * N, 256), 2**20)
   block: 256
 
+# The costs are closest for the narrow types.
+patience: "in_bytes <= 2 ? 48 : 64"
 plain: {strategy: naive, ROWS: 8}
 default:
   - {strategy: quantised_mma, BM: 16, BN: 64, WM: 16, WN: 32, SLICES: 2, STAGES: 3, ALIGNED: 1}

@@ -155,6 +155,8 @@ static void it_stops_when_gains_do_and_exhaustive_does_not(void **state) {
     assert_int_equal(evaluations_until_it_stops(start("random", (search_space){0}, POINTS, NULL, 0), flat, &best), 97);
     assert_int_equal(evaluations_until_it_stops(start("exhaustive", (search_space){0}, POINTS, NULL, 0), flat, &best),
                      POINTS);
+    search *hasty = start("surrogate", (search_space){.guided_patience = 20}, POINTS, blind_estimate, 0);
+    assert_int_equal(evaluations_until_it_stops(hasty, flat, &best), 21);
 }
 
 static void thousands_of_stored_results_are_taken_up_and_not_repeated(void **state) {

@@ -129,5 +129,6 @@ size_t search_patience(const search *state) {
     size_t left = state->count - state->observed_count;
     if (!state->method->gives_up || state->best == NO_POINT) return left;
     bool is_guided = search_learns(state) && state->points[0].cost > 0;
-    return (size_t)fmin((double)left, fmax(0, ceil((is_guided ? GUIDED_PATIENCE : PATIENCE) - state->fruitless)));
+    double guided = state->shape.guided_patience ? (double)state->shape.guided_patience : GUIDED_PATIENCE;
+    return (size_t)fmin((double)left, fmax(0, ceil((is_guided ? guided : PATIENCE) - state->fruitless)));
 }

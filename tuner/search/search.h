@@ -15,7 +15,8 @@ typedef struct search_knob {
 typedef struct search_space {
     const search_knob *knobs;
     size_t knob_count;
-    bool has_default; /* point 0 then goes first under every method */
+    bool has_default;       /* point 0 then goes first under every method */
+    size_t guided_patience; /* fruitless evaluations that end a search which has estimates; 0 for the usual number */
     /* Whether a point needs no compiling. It may be slow, and is asked about few points. May be NULL. */
     bool (*is_compiled)(void *context, size_t point);
     void *context;

@@ -156,8 +156,11 @@ search_adapter *search_adapter_create(shape_run *run, search **state) {
     *adapter = (search_adapter){
         .run = run, .random = {(unsigned short)(seed >> 32), (unsigned short)(seed >> 16), (unsigned short)seed}};
     for (size_t i = 0; i < LEADERS; i++) adapter->leading_us[i] = INFINITY;
-    search_space layout = {
-        .knobs = lay_out_columns(adapter), .has_default = true, .is_compiled = is_cached, .context = run};
+    search_space layout = {.knobs = lay_out_columns(adapter),
+                           .has_default = true,
+                           .guided_patience = (size_t)run->session->spec->patience,
+                           .is_compiled = is_cached,
+                           .context = run};
     layout.knob_count = adapter->column_count;
     adapter->row = arena_array(&adapter->arena, adapter->column_count, sizeof *adapter->row);
     *state = adapter->state = search_create(run->session->options->search.method, &layout, seed);

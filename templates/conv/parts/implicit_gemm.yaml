@@ -44,13 +44,15 @@ constraints:
   - registers <= 256 and THREADS * registers <= 65536
   - SLICES == 1 or BM * BN <= 8192
   - in_bytes <= PIECE <= 16 and (PIECE >= 4 or PIECE == in_bytes) and 0 <= ALIGNED <= 1
+  # Smaller pieces are not copied asynchronously, so more stages would only take longer to compile.
+  - PIECE >= 4 or STAGES == 2
   - group_inputs >= 1 and group_inputs * in_bytes % PIECE == 0
   - not ALIGNED or group_outputs % max(8 / out_bytes, 4) == 0
   - not SPLIT or (terms >= SPLITS * step and 4 * SPLITS * pixels * K <= 30000000)
   - max(pixels, terms, shares, K, H, W) < 2**31 - 2**24
   - (BM / max(Q, 1) + 3) * row_gap * (W + window_cols + padding_left + padding_right) * C < 2**31
 align: {x: PIECE, w: PIECE, y: "ALIGNED ? 8 : out_bytes"}
-relaxed: {PIECE: in_bytes, ALIGNED: 0}
+relaxed: {STAGES: 2, PIECE: in_bytes, ALIGNED: 0}
 scratch:
   partials: {type: f32, size: SPLIT * ranges * pixels * K}
 launch:
