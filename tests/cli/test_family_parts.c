@@ -58,6 +58,9 @@ static void a_mistake_is_shown_at_its_line(void **state) {
         write_family(mistakes[i][0]);
         assert_contains(assert_status(shell("autotune check " OPTIONS), 2).err, mistakes[i][1]);
     }
+    write_family("tune: {BLOCK: 64}\nlaunch: {entry: k, args: problem, grid: 1, block: BLOCK}\n");
+    assert_contains(assert_status(shell("echo 'patience: 0' >>t/pieces/family.yaml && autotune check " OPTIONS), 2).err,
+                    "family.yaml:8:11: 'patience' must be at least 1");
     assert_contains(assert_status(shell("rm t/pieces/whole.yaml && autotune check " OPTIONS), 2).err,
                     "family.yaml:7:14: the strategy 'whole' has no file pieces/whole.yaml");
 }
