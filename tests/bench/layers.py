@@ -3,8 +3,8 @@
 Tunes each layer with bias and ReLU, and times it back to back in a CUDA graph. cuDNN's figure is the faster of its
 plain call and its call with bias and ReLU, both through PyTorch. Every f16 result is first compared with PyTorch's.
 
-In the environment, PARTS picks among "f16 pool mma i8", and LAYERS gives the numbers of the layers, from 0. Each row is
-printed as soon as it is known.
+In the environment, PARTS picks among "f16 pool mma i8", and LAYERS gives the numbers of the layers, from 0. BATCHES
+replaces "1 32" in the part f16, where a layer's batches are tuned together. Each row is printed as soon as it is known.
 """
 
 import ctypes
@@ -136,7 +136,7 @@ def summarise(what: str, ratios: list[float]) -> None:
 
 def against_cudnn(layers: dict[int, Layer]) -> None:
     print(f"{'f16':22}{'batch':>6}{'ours, us':>9}{'cuDNN':>9}{'ratio':>9}  winner")
-    ratios: dict[int, list[float]] = {1: [], 32: []}
+    ratios: dict[int, list[float]] = {int(batch): [] for batch in os.environ.get("BATCHES", "1 32").split()}
     seconds = []
     for i, layer in layers.items():
         name = f"f16_{i}"
@@ -146,10 +146,10 @@ def against_cudnn(layers: dict[int, Layer]) -> None:
             theirs = cudnn_time(layer, buffers)
             ratios[batch].append(theirs / own)
             print(f"{layer!s:22}{batch:6}{own:9.1f}{theirs:9.1f}{theirs / own:8.2f}x  {winner(name, shape)}")
-        print(f"  both tuned in {seconds[-1]:.1f} s")
+        print(f"  tuned in {seconds[-1]:.1f} s")
     for batch, each in ratios.items():
         summarise(f"batch {batch} against cuDNN", each)
-    print(f"Tuning both batches of a layer took {statistics.mean(seconds):.0f} s, and at most {max(seconds):.0f} s")
+    print(f"Tuning a layer took {statistics.mean(seconds):.0f} s, and at most {max(seconds):.0f} s")
 
 
 def max_pool() -> None:
