@@ -24,7 +24,7 @@ static bool follows_type(const token_list *all, size_t index) {
 
 static bool is_declarator(const token_list *all, size_t index) {
     if (token_in(all, index + 1, " = ")) return !token_in(all, index - 1, " . -> :: ");
-    if (token_in(all, index - 1, " , ")) return token_in(all, index + 1, " ; { ");
+    if (token_in(all, index - 1, " , ")) return !all->items[index].in_macro && token_in(all, index + 1, " ; { ");
     return follows_type(all, index) && token_in(all, index + 1, " ; , [ { ( ) > : ");
 }
 
@@ -43,6 +43,22 @@ static bool takes_any_types(const scan *s, token_span parameters) {
     return parameters.end > parameters.first;
 }
 
+/* As in `typedef f32 (*Op)(f32)`, where the brackets hold no parameters. */
+static bool is_type_before_brackets(const token_list *all, size_t index) {
+    return token_in(all, index + 2, " * & ") ||
+           token_in(all, index - 1,
+                    " typedef static extern inline constexpr INLINE __device__ __constant__ __shared__ ");
+}
+
+/* `struct NAME;` may announce the header's type, which it is unless a body follows somewhere. */
+static bool announces_other_type(const token_list *all, size_t index) {
+    static const char keys[] = " struct class union ";
+    if (!token_in(all, index - 1, keys) || !token_in(all, index + 1, " ; ")) return false;
+    for (size_t i = index + 1; i < all->count; i++)
+        if (strcmp(all->items[i].text, all->items[index].text) == 0 && token_in(all, i + 1, " { : ")) return false;
+    return true;
+}
+
 /* At file scope, what is not an initialiser is a declaration, so `*` and `,` are no operators there. */
 static declaration_kind kind_at_file_scope(const scan *s, size_t index) {
     const token_list *all = s->all;
@@ -50,8 +66,10 @@ static declaration_kind kind_at_file_scope(const scan *s, size_t index) {
         return token_in(all, index - 1, " , ") && is_declarator(all, index) ? DECLARED_GLOBAL : NOT_DECLARED;
     if (token_in(all, index + 1, " ( ")) {
         if (!follows_type(all, index) && !token_in(all, index - 1, " * & > ")) return NOT_DECLARED;
+        if (is_type_before_brackets(all, index)) return NOT_DECLARED;
         return takes_any_types(s, token_inside(all, index + 1)) ? DECLARED_GENERIC : DECLARED_FUNCTION;
     }
+    if (announces_other_type(all, index)) return NOT_DECLARED;
     if (token_in(all, index - 1, " , ") && token_in(all, index + 1, " { ")) return NOT_DECLARED; /* a base class */
     bool is_listed = token_in(all, index - 1, " * & > , } ") && token_in(all, index + 1, " ; , [ ");
     bool follows_attribute = token_in(all, index - 1, " ) ") && token_in(all, index + 1, " { ");

@@ -17,10 +17,13 @@ typedef struct scanned {
     const declaration_kind *kinds;
 } scanned;
 
-/* As NVRTC sees the code, with the macros of the -D flags. */
-static scanned scan_code(atrt_arena *arena, const char *code, const char *flags, const char *user) {
+/* As NVRTC sees the code, with the macros of the -D flags, and with the names in `defined` defined. */
+static scanned scan_code(atrt_arena *arena, const char *code, const char *flags, const char *defined,
+                         const char *user) {
     text whole = {0};
     text_print(&whole, "#define __CUDACC_RTC__ 1\n");
+    for (const char *name = defined; *name && name[1]; name = strchr(name + 1, ' '))
+        text_print(&whole, "#define %.*s 1\n", (int)strcspn(name + 1, " "), name + 1);
     for (const char *flag = flags; flag && *flag; flag = strchr(flag, '\n') + 1) {
         if (strncmp(flag, "-D", 2) != 0) continue;
         int length = (int)strcspn(flag, "=\n");
@@ -74,7 +77,8 @@ static void try_name(name_search *search, const char *name, declaration_kind lea
     if (!source_mentions(search->code, name) || is_one_of(name, search->fixed_names)) return;
     if (is_one_of(name, text_string(&search->tried))) return;
     text_print(&search->tried, " %s ", name);
-    if (!search->user.kinds) search->user = scan_code(&search->arena, search->code, search->flags, search->code);
+    if (!search->user.kinds)
+        search->user = scan_code(&search->arena, search->code, search->flags, search->fixed_names, search->code);
     if (declares_first(&search->user, name, least)) text_print(&search->found, " %s ", name);
 }
 
@@ -110,11 +114,11 @@ static void try_file_scope(name_search *search, const scanned *offered) {
 const char *find_own_names(atrt_arena *arena, const library_use *use, const char *flags, const offered_code *offered) {
     name_search search = {
         .code = text_string(&use->code), .flags = flags, .fixed_names = use->includes_stand_in ? first_names : ""};
-    scanned library = scan_code(&search.arena, text_string(&offered->stand_ins), NULL, search.code);
+    scanned library = scan_code(&search.arena, text_string(&offered->stand_ins), NULL, "", search.code);
     try_macros(&search, &library.tokens);
     /* A snippet is inside a function, where it may hide any other name. */
     if (!use->has_snippet) {
-        scanned others = scan_code(&search.arena, text_string(&offered->others), NULL, search.code);
+        scanned others = scan_code(&search.arena, text_string(&offered->others), NULL, "", search.code);
         try_library_functions(&search, &library);
         try_file_scope(&search, &library);
         try_file_scope(&search, &others);

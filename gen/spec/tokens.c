@@ -262,10 +262,11 @@ size_t token_closing(const token_list *all, size_t open) {
     if (*opener == '{') closer = " } ";
     size_t index = open;
     for (int depth = 0; index < all->count; index++) {
-        depth += (strcmp(all->items[index].text, opener) == 0) - token_in(all, index, closer);
+        if (*opener == '<' && token_in(all, index, " ( ")) index = token_closing(all, index);
+        depth += (strcmp(token_at(all, index)->text, opener) == 0) - token_in(all, index, closer);
         if (depth == 0) break;
     }
-    return index;
+    return index < all->count ? index : all->count;
 }
 
 size_t token_opening(const token_list *all, size_t close, const char *opener) {

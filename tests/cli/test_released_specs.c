@@ -94,6 +94,19 @@ static void a_kernel_may_declare_the_name_of_a_constant(void **state) {
     check_own("", "enum Class { NAN, INFINITY, FP_ZERO };");
 }
 
+static void what_only_looks_like_a_declaration_takes_no_name(void **state) {
+    (void)state;
+    check_own("",
+              C_HEADERS "#include \"common/convert.cuh\"\n"
+                        "typedef f32 (*Op)(f32);\ntypedef f64 (Real)(f64);\n__device__ i64 (*rows)[4];\n"
+                        "template <int N, bool = (N > 2), u32 = 3> struct Tile {};\n"
+                        "struct f16;\ntemplate <class T, int N> struct Pack;\n"
+                        "struct e4m3;\nINLINE void f(e4m3 *) {}\nstruct e4m3 { int wide; };\n"
+                        "#ifndef M_PI\n#define M_PI 3\n#define M_PI_2 1\n#endif\n"
+                        "#define LIMITS SHRT_MIN, SHRT_MAX\nconstexpr int limits[] = {LIMITS};\n"
+                        "static_assert(sizeof(Pack<f16, 2>) == sizeof(e4m3) && M_PI_2 > 1.5 && limits[1] == 32767);");
+}
+
 static void a_kernel_may_declare_the_name_of_a_type_or_a_function(void **state) {
     (void)state;
     check_own("", C_HEADERS "#include \"common/convert.cuh\"\n"
@@ -128,6 +141,7 @@ int main(void) {
         TEST(an_argument_may_have_the_name_of_a_macro),
         TEST(a_body_may_have_an_output_and_a_variable_with_the_names_of_macros),
         TEST(a_kernel_may_declare_the_name_of_a_constant),
+        TEST(what_only_looks_like_a_declaration_takes_no_name),
         TEST(a_kernel_may_declare_the_name_of_a_type_or_a_function),
         TEST(a_kernel_keeps_the_names_that_it_only_overloads_hides_or_declares_for_another_host),
     };

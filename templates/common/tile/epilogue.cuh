@@ -8,7 +8,8 @@
 //
 // `finish` is the epilogue, and only gets places inside the matrix. The result of a rehearsal is dropped: it is there
 // to start the epilogue's reads early (see EpilogueReader), and an epilogue may ignore the flag.
-// With `aligned`, every row starts on 16 bytes and has a whole number of them.
+// With `aligned`, every row starts on 8 bytes and on two elements, and has a whole number of both 8 bytes and four
+// elements.
 #pragma once
 #include "common/ptx/mma.cuh"
 #include "common/tile/memory.cuh"

@@ -64,6 +64,7 @@ INLINE void unscale(f32 *sums, const LineExponents &tall, i64 first_tall, const 
 INLINE int run_of_terms(i64 results) { return results < 1 << 20 ? 1024 : 8192; }
 
 // `sum_run(first, count)` sets the sums to those of a part of `length`, and this leaves the totals of all parts there.
+// The grid's z must be 1.
 template <class Length, int count, class SumRun>
 INLINE void sum_in_runs(Length length, int run, f32 (&sums)[count], SumRun sum_run) {
     // The totals so far are seldom needed. An index that the compiler cannot tell is 0 keeps them out of registers.

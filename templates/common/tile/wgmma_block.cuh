@@ -93,8 +93,10 @@ template <class Tile, int threads> struct WgmmaBlock {
             }
         });
         // The next call's blocks then arrive as this call stops reading, and their prefetches fill the gap.
-        if (Tile::prefetches) allow_next_launch();
-            // A block must outlive the arrivals that others send to it.
+        if constexpr (Tile::prefetches) {
+            allow_next_launch();
+        }
+        // A block must outlive the arrivals that others send to it.
 #pragma unroll 1
         for (int i = 0; Tile::cluster > 1 && i < Tile::stages; i++, ring.advance()) ring.await_free();
     }
