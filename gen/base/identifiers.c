@@ -26,7 +26,7 @@ bool is_keyword(const char *word) {
 bool has_lower_case(const char *word) { return word[strcspn(word, "abcdefghijklmnopqrstuvwxyz")]; }
 
 bool is_one_of(const char *word, const char *words) {
-    for (const char *at = words; *word && (at = strstr(at + 1, word));)
+    for (const char *at = words; *word && *at && (at = strstr(at + 1, word));)
         if (at[-1] == ' ' && at[strlen(word)] == ' ') return true;
     return false;
 }

@@ -10,7 +10,7 @@ bool is_digits(const char *word);
 bool is_keyword(const char *word);
 bool has_lower_case(const char *word);
 
-/* `words` has a space on both sides of each. */
+/* `words` has a space on both sides of each, and may be empty. */
 bool is_one_of(const char *word, const char *words);
 
 /* Whether `word` starts at `at`, within `code`, as a whole identifier. */
