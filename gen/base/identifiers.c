@@ -25,11 +25,13 @@ bool is_keyword(const char *word) {
 
 bool has_lower_case(const char *word) { return word[strcspn(word, "abcdefghijklmnopqrstuvwxyz")]; }
 
-bool is_one_of(const char *word, const char *words) {
-    for (const char *at = words; *word && *at && (at = strstr(at + 1, word));)
-        if (at[-1] == ' ' && at[strlen(word)] == ' ') return true;
+static bool is_listed(const char *word, size_t length, const char *words) {
+    for (const char *space = words; (space = strchr(space, ' ')); space++)
+        if (strncmp(space + 1, word, length) == 0 && space[1 + length] == ' ') return true;
     return false;
 }
+
+bool is_one_of(const char *word, const char *words) { return *word && is_listed(word, strlen(word), words); }
 
 bool is_word_at(const char *code, const char *at, const char *word) {
     return strncmp(at, word, strlen(word)) == 0 && !is_word_character(at[strlen(word)]) &&
@@ -42,25 +44,22 @@ bool source_mentions(const char *source, const char *word) {
     return false;
 }
 
+size_t literal_length(const char *at) {
+    size_t length = 1;
+    while (at[length] && at[length] != *at && at[length] != '\n')
+        length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+    return length + (at[length] == *at);
+}
+
 /* Of the word, the comment, the literal or the #include at `at`; else 1. */
 static size_t piece_length(const char *at) {
     size_t length = 1;
     if (strncmp(at, "//", 2) == 0 || strncmp(at, "#include", strlen("#include")) == 0) return strcspn(at, "\n");
     if (strncmp(at, "/*", 2) == 0 && strstr(at + 2, "*/")) return (size_t)(strstr(at + 2, "*/") + 2 - at);
-    if (*at == '"' || *at == '\'') {
-        while (at[length] && at[length] != *at && at[length] != '\n')
-            length += at[length] == '\\' && at[length + 1] ? 2 : 1;
-        return length + (at[length] == *at);
-    }
+    if (*at == '"' || *at == '\'') return literal_length(at);
     bool is_number = isdigit((unsigned char)*at);
     while (is_word_character(*at) && (is_word_character(at[length]) || (is_number && at[length] == '\''))) length++;
     return length;
-}
-
-static bool is_listed(const char *word, size_t length, const char *words) {
-    for (const char *space = words; (space = strchr(space, ' ')); space++)
-        if (strncmp(space + 1, word, length) == 0 && space[1 + length] == ' ') return true;
-    return false;
 }
 
 const char *with_private_names(atrt_arena *arena, const char *code, const char *words) {

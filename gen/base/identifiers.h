@@ -19,6 +19,9 @@ bool is_word_at(const char *code, const char *at, const char *word);
 /* Whether `word` appears in the source as a whole identifier, even in a comment. */
 bool source_mentions(const char *source, const char *word);
 
+/* Of the string or character literal that opens at `at`. One that is not closed ends with its line. */
+size_t literal_length(const char *at);
+
 /* The code with PRIVATE_PREFIX in front of each identifier that is one of `words`. Comments, literals and the names of
  * headers stay as they are. */
 #define PRIVATE_PREFIX "autotune_"

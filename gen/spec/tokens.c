@@ -45,11 +45,7 @@ static size_t token_length(const char *at) {
     static const char *const joined[] = {"<<=", ">>=", "::", "->", "++", "--", "==", "!=", "<=", ">=", "+=",
                                          "-=",  "*=",  "/=", "%=", "&=", "|=", "^=", "&&", "||", "<<", "##"};
     size_t length = 1;
-    if (*at == '"' || *at == '\'') {
-        while (at[length] && at[length] != *at && at[length] != '\n')
-            length += at[length] == '\\' && at[length + 1] ? 2 : 1;
-        return length + (at[length] == *at);
-    }
+    if (*at == '"' || *at == '\'') return literal_length(at);
     bool is_number = isdigit((unsigned char)at[*at == '.']);
     while ((is_number || is_word_character(*at)) &&
            (is_word_character(at[length]) || (is_number && (at[length] == '.' || at[length] == '\''))))

@@ -202,13 +202,17 @@ static bool read_source(reader *r) {
     return source != NULL;
 }
 
-static bool read_flag(reader *r) {
-    char *flags = take(r, strlen(r->variant->flags) + strlen(r->fields[0]) + 2);
-    if (!flags) return false;
-    sprintf(flags, "%s%s\n", r->variant->flags, r->fields[0]);
-    r->variant->flags = flags;
+/* Adds the record's field to the lines, which may be NULL. */
+static bool append_line(reader *r, const char **lines) {
+    const char *earlier = *lines ? *lines : "";
+    char *longer = take(r, strlen(earlier) + strlen(r->fields[0]) + 2);
+    if (!longer) return false;
+    sprintf(longer, "%s%s\n", earlier, r->fields[0]);
+    *lines = longer;
     return true;
 }
+
+static bool read_flag(reader *r) { return append_line(r, &r->variant->flags); }
 
 static bool read_compiler(reader *r) {
     r->variant->by_nvcc = strcmp(r->fields[0], "nvcc") == 0;
@@ -220,13 +224,7 @@ static bool read_checked(reader *r) {
     return true;
 }
 
-static bool read_warning(reader *r) {
-    const char *earlier = r->variant->warnings ? r->variant->warnings : "";
-    char *lines = take(r, strlen(earlier) + strlen(r->fields[0]) + 2);
-    if (lines) sprintf(lines, "%s%s\n", earlier, r->fields[0]);
-    r->variant->warnings = lines;
-    return lines != NULL;
-}
+static bool read_warning(reader *r) { return append_line(r, &r->variant->warnings); }
 
 static bool read_kernel(reader *r) {
     if (r->variant->kernel_count == ATRT_MAX_KERNELS) return false;

@@ -45,14 +45,14 @@ static bool crowds_its_strategy(const finalist_list *finalists, size_t candidate
 /* Strategies differ most in how their calls overlap, which only the final shows. So others get a place if they can. */
 static size_t best_unlisted(const finalist_list *finalists, double bar) {
     const shape_run *run = finalists->run;
-    size_t best[2] = {NO_POINT, NO_POINT};
+    size_t best_crowding = NO_POINT, best_other = NO_POINT;
     for (size_t candidate = 0; candidate < run->count; candidate++) {
         double score = shape_run_score(run, candidate);
         if (!(score > 0) || score > bar || is_listed(finalists, candidate)) continue;
-        size_t *own = &best[crowds_its_strategy(finalists, candidate)];
+        size_t *own = crowds_its_strategy(finalists, candidate) ? &best_crowding : &best_other;
         if (*own == NO_POINT || score < shape_run_score(run, *own)) *own = candidate;
     }
-    return best[best[0] == NO_POINT];
+    return best_other != NO_POINT ? best_other : best_crowding;
 }
 
 static bool needs_relaxed(const shape_run *run, const config *winner, config *relaxed) {
