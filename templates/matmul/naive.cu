@@ -10,7 +10,10 @@ extern "C" __global__ void matmul_naive(PROBLEM_PARAMETERS) {
     Share share = share_of<ROWS, 32, BATCHED, false, false>(extents_of(p), blockIdx.x);
     i64 row = share.row + threadIdx.y, column = share.column + threadIdx.x;
     if (row >= M || column >= N) return;
-    Sum sum = 0;
-    for (i64 k = 0; k < K; k++) sum += widen(*a_at(p, share.matrix, row, k)) * widen(*b_at(p, share.matrix, k, column));
-    MatrixOfC{p, share.matrix}.store(row, column, sum);
+    Sum sum[1] = {};
+    sum_along_k<1, 1>(p, K, sum, [&](i64 first, i64 depth) {
+        for (i64 k = first; k < first + depth; k++)
+            *sum += widen(*a_at(p, share.matrix, row, k)) * widen(*b_at(p, share.matrix, k, column));
+    });
+    MatrixOfC{p, share.matrix}.store(row, column, *sum);
 }

@@ -115,7 +115,13 @@ INLINE void multiply_tile(const Problem &p, const Share &share, const Output &ou
     extern __shared__ Quad shared[];
     Place place;
     Sum sums[TM][TN] = {};
-    accumulate(p, share, place, shared->at, sums);
+    sum_along_k<STEP, SLICES>(p, share.depth, flattened(sums), [&](i64 first, i64 depth) {
+        if (first > 0) __syncthreads();
+        Share run = share;
+        run.first_k += first;
+        run.depth = depth;
+        accumulate(p, run, place, shared->at, sums);
+    });
     if (!complete(flattened(sums))) return;
 
     // Slices meet in shared memory, as [SLICES][BM][BN], once every warp has stopped reading the stages.

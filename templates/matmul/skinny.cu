@@ -47,9 +47,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) matmul_skinny(PROBLEM_P
     i64 column = smaller(share.column + own_column, N - OWN), k = B_GIVEN_ALONG_K ? along : across;
     Sum sums[ROWS][OWN] = {};
     start_after_previous_launch();
-    for (; k + (UNROLL - 1) * K_STRIDE < K; k += UNROLL * K_STRIDE) accumulate<UNROLL>(p, share, column, k, sums);
+    sum_along_k<UNROLL * K_STRIDE, K_STRIDE / DEEP>(p, K, flattened(sums), [&](i64 first, i64 depth) {
+        i64 end = first + depth;
+        for (; k + (UNROLL - 1) * K_STRIDE < end; k += UNROLL * K_STRIDE) accumulate<UNROLL>(p, share, column, k, sums);
 #pragma unroll 4
-    for (; k < K; k += K_STRIDE) accumulate<1>(p, share, column, k, sums);
+        for (; k < end; k += K_STRIDE) accumulate<1>(p, share, column, k, sums);
+    });
 
     // The threads of a column meet by shuffles within a warp, and in shared memory across warps.
     constexpr int PARTS = B_GIVEN_ALONG_K ? 1 : WARPS, NEAREST = B_GIVEN_ALONG_K ? 1 : LANES,

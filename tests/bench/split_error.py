@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-SIDES = (64, 512, 1024)
-DEPTHS = (16, 64, 128, 256, 1024, 4096, 16384, 65536)
+SIDES = (64, 256, 512, 1024)
+DEPTHS = (16, 32, 64, 128, 256, 1024, 4096, 16384, 65536)
 KINDS = ("signed", "positive", "scaled")
 
 

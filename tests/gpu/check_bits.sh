@@ -16,6 +16,7 @@ tuned=(72 304 1280) others=(1 1 256 133 293 768 5 200 4096)
 if [ "$group" = channel ]; then
     if [ "$mode" = host ]; then others+=(19 35 67); else others+=(131 37 1027 16 16 16 24 16 65536); fi
 fi
+[ "$mode" = host ] && [ "$strategy" = tiled ] && others=(10 12 2048)
 macros=(-DIN="TYPE_${type^^}")
 {
     printf 'kernel: matmul\nlayout: nt\nout_dtype: f32\nstrategies: [%s]\n' "$strategy"

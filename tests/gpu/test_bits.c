@@ -22,7 +22,7 @@ static void every_form_that_this_gpu_has_is_right(void **state) {
     NEED_GPU();
     int arch = gpu_arch();
     if (arch < 80) SKIP_BECAUSE("this GPU lacks some of the types");
-    check_cases(format("sm_%d mma split\nsm_%d quantised_mma f16 u4 32 1\n%s%s%s", arch, arch,
+    check_cases(format("sm_%d tiled split\nsm_%d mma split\nsm_%d quantised_mma f16 u4 32 1\n%s%s%s", arch, arch, arch,
                        arch >= 87 ? "orin mma split\norin quantised_mma bf16 i8 channel 0\n" : "",
                        arch >= 89 ? format("sm_%d mma e4m3\n", arch) : "",
                        arch == 90 ? "sm_90 wgmma_fit split\nsm_90 wgmma_cluster split\n"
@@ -58,7 +58,7 @@ static void the_kernels_are_clean_under_the_sanitizer(void **state) {
     int arch = gpu_arch();
     if (arch < 80) SKIP_BECAUSE("this GPU lacks some of the types");
     check_cases(
-        format("sm_%d mma split\nsm_%d quantised_mma f16 u4 32 1\n%s", arch, arch,
+        format("sm_%d tiled split\nsm_%d mma split\nsm_%d quantised_mma f16 u4 32 1\n%s", arch, arch, arch,
                arch == 90 ? "sm_90 wgmma_fit split\nsm_90 wgmma_fit e4m3\nsm_90 quantised_wgmma f16 u4 128 0\n" : ""));
     assert_status(shell("for c in sm_*/check; do echo memcheck $c; echo racecheck $c; done | xargs -L 1 -P $(nproc) "
                         "sh -c 'compute-sanitizer --error-exitcode 9 --tool $0 $1 72 304 1280'"),

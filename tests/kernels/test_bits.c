@@ -105,6 +105,8 @@ static const kernel_case cases[] = {
      .spread = 8191, .tolerance = 0.002},
     {PRODUCT("split, fused", "math: split\n" FUSED "shapes: [{M: 24, N: 36, K: 2100}]\n",
              "mma BM=32 BN=96 WN=48 SPLITS=1")},
+    {PRODUCT("split, in runs on the CUDA cores", "math: split\nshapes: [{M: 3, N: 36, K: 1100}]\n",
+             "naive, shared TILE=16, split_k SPLITS=2 BM=32 BN=64 SLICES=1, skinny THREADS=128 LANES=32 UNROLL=4")},
     {PRODUCT("e4m3", "dtype: e4m3\nout_dtype: bf16\nlayout: nt\n" FUSED "shapes: [{M: 40, N: 24, K: 272}]\n", "mma"),
      .arch = 89},
     {PRODUCT("e5m2, odd", "dtype: e5m2\nout_dtype: f32\nshapes: [{M: 19, N: 37, K: 131}]\n", "mma"), .arch = 89},

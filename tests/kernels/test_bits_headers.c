@@ -27,6 +27,7 @@ static void split_is_as_accurate_as_f32_on_all_data(void **state) {
     (void)state;
     NEED_HOST_RUNNER();
     check_header("mma split");
+    check_header("tiled split");
 }
 
 /* Without its low half, a factor has the 11 bits of tf32. */

@@ -7,6 +7,7 @@
 // cores add the result to the total.
 #pragma once
 #include "common/tile/mma_loop.cuh"
+#include "common/tile/runs.cuh"
 
 // value * 2**exponent, for an exponent of at most 254.
 INLINE f32 times_power_of_two(f32 value, int exponent) {
@@ -59,28 +60,9 @@ INLINE void unscale(f32 *sums, const LineExponents &tall, i64 first_tall, const 
     }
 }
 
-// A long sum in f32 loses more with every term, so the terms are added in runs. A plain f32 product with few results
-// has to divide K to fill the GPU, which makes it more accurate. Shorter runs match that, and cost a few percent.
+// For sum_in_runs. A plain f32 product with few results has to divide K to fill the GPU, which makes it more accurate.
+// Shorter runs match that, and cost a few percent.
 INLINE int run_of_terms(i64 results) { return results < 1 << 20 ? 1024 : 8192; }
-
-// `sum_run(first, count)` sets the sums to those of a part of `length`, and this leaves the totals of all parts there.
-// The grid's z must be 1.
-template <class Length, int count, class SumRun>
-INLINE void sum_in_runs(Length length, int run, f32 (&sums)[count], SumRun sum_run) {
-    // The totals so far are seldom needed. An index that the compiler cannot tell is 0 keeps them out of registers.
-    Pack<f32, 4> totals[count / 4], *kept = totals + blockIdx.z;
-#pragma unroll 1
-    for (Length first = 0;; first += run) {
-        sum_run(first, int(smaller<Length>(length - first, run)));
-        if (first > 0) {
-#pragma unroll
-            for (int i = 0; i < count; i++) sums[i] += kept[i / 4].at[i % 4];
-        }
-        if (length - first <= run) return;
-#pragma unroll
-        for (int i = 0; i < count; i++) kept[i / 4].at[i % 4] = sums[i];
-    }
-}
 
 // For mma_loop on an MmaTile of f32. Even turns load highs, and odd turns load lows and multiply.
 template <class Tile> struct HalvedFragments {

@@ -110,7 +110,10 @@ static void *make_weights(double *values, int64_t n, int64_t k) {
 }
 #endif
 
-/* Errors count as shares of the norm of a sum's terms. Split must stay within twice the error of a plain f32 sum. */
+enum { LONG_SUM = 2048 };
+
+/* Errors count as shares of the norm of a sum's terms. Split must stay within twice the error of a plain f32 sum, and
+ * within half of it on a long one, where a library would divide K. */
 static void compare(const product *p, const float *got, data_kind kind) {
     double error = 0, plain_error = 0, worst = 0;
     for (int64_t i = 0; i < p->m * p->n; i++) {
@@ -137,7 +140,7 @@ static void compare(const product *p, const float *got, data_kind kind) {
         printf(", and the mean %.2f of a plain f32 sum's", sqrt(error / plain_error));
     printf("\n");
     REQUIRE(worst <= (types[IN].bytes == 1 ? 4e-3 : 1e-6 * sqrt((double)p->k + 16)));
-    REQUIRE(IN != TYPE_F32 || p->m * p->n < 100 || error <= 4 * plain_error);
+    REQUIRE(IN != TYPE_F32 || p->m * p->n < 100 || error <= (p->k < LONG_SUM ? 4 : 0.25) * plain_error);
 }
 
 static void check_shape(int64_t m, int64_t n, int64_t k, data_kind kind) {
