@@ -1,4 +1,5 @@
-/* run_across on a communicator of one rank, beside run. They take turns, in batches of calls back to back. */
+/* run_across on a communicator of one rank, beside run. They take turns, in batches of calls back to back.
+ * The turns are short, because the host's speed drifts, and the host is what limits a small call. */
 #include <nccl.h>
 
 #include "dot_tuned.h"
@@ -9,12 +10,14 @@
 #include "tests/gpu/clients/client.h"
 #include "tuner/base/clock.h"
 
-enum { SIDE = 15000, OPTIONS = 50000000, UNKNOWNS = 150 * 150, ROUNDS = 15 };
+enum { SIDE = 15000, OPTIONS = 50000000, UNKNOWNS = 150 * 150, MOST_ROUNDS = 501 };
+static const double seconds_a_case = 0.8;
 
 static void compare(const char *title, const atrt_table *table, const int64_t *dims, const void *const *args, int batch,
                     ncclComm_t communicator, atrt_stream stream) {
-    double us[2][ROUNDS];
-    for (int turn = 0; turn < 2 * ROUNDS; turn++) {
+    double us[2][MOST_ROUNDS], deadline = now() + seconds_a_case;
+    size_t turn = 0;
+    for (; turn % 2 || (turn / 2 < MOST_ROUNDS && now() < deadline); turn++) {
         double start = now();
         for (int i = 0; i < batch; i++)
             REQUIRE((turn % 2 ? atrt_run_across(table, dims, args, communicator, stream)
@@ -22,8 +25,9 @@ static void compare(const char *title, const atrt_table *table, const int64_t *d
         CUDA(cuStreamSynchronize, AS(stream));
         us[turn % 2][turn / 2] = 1e6 * (now() - start) / batch;
     }
-    for (int way = 0; way < 2; way++) qsort(us[way], ROUNDS, sizeof us[way][0], ascending);
-    double plain = us[0][ROUNDS / 2], across = us[1][ROUNDS / 2];
+    size_t rounds = turn / 2;
+    for (int way = 0; way < 2; way++) qsort(us[way], rounds, sizeof us[way][0], ascending);
+    double plain = us[0][rounds / 2], across = us[1][rounds / 2];
     printf("%-32s run %9.2f us, run_across %9.2f us (%+.1f%%)\n", title, plain, across, 100 * (across / plain - 1));
 }
 
@@ -44,7 +48,7 @@ int main(void) {
             (const void *[]){&in, &b, &c, &rate, &volatility, &out}, 20, alone, stream);
     compare("dot product, 50M", dot_atrt_table(), (int64_t[]){OPTIONS}, (const void *[]){&out, &in, &b}, 20, alone,
             stream);
-    compare("dot product, 22500", dot_atrt_table(), (int64_t[]){UNKNOWNS}, (const void *[]){&out, &in, &b}, 2000, alone,
+    compare("dot product, 22500", dot_atrt_table(), (int64_t[]){UNKNOWNS}, (const void *[]){&out, &in, &b}, 200, alone,
             stream);
     compare("matrix times vector, 22500^2", matvec_atrt_table(), (int64_t[]){UNKNOWNS, 1, UNKNOWNS},
             (const void *[]){&in, &b, &out}, 5, alone, stream);
