@@ -62,7 +62,7 @@ struct Pixels {
         return all_follow_pixels() ? Position{{0, 0, row, first_channel + column}} : position_of(row, column);
     }
 
-    INLINE Out finish(Sum sum, i64 row, i64 column, bool rehearsal = false) const {
+    INLINE Finished finish(Sum sum, i64 row, i64 column, bool rehearsal = false) const {
         return run_epilogue(p, sum, position_of(row, column), EpilogueReads{rehearsal}, addressed(row, column));
     }
 };

@@ -45,9 +45,16 @@ using Result = f64;
 using Result = Wide<Out>;
 #endif
 
+// Bytes are left for the caller to round, because that is quicker in pairs.
+#if OUT_DTYPE_I8 || OUT_DTYPE_U8
+using Finished = f32;
+#else
+using Finished = Out;
+#endif
+
 // The value of the element of C at `element_given`, whose row and column are inside the matrix.
-INLINE Out run_epilogue(const Problem &problem_given, const Sum acc, const i64 matrix, const i64 row, const i64 col,
-                        const Out *element_given, const bool rehearsal_given = false) {
+INLINE Finished run_epilogue(const Problem &problem_given, const Sum acc, const i64 matrix, const i64 row,
+                             const i64 col, const Out *element_given, const bool rehearsal_given = false) {
     const i64 M = problem_given.M, N = problem_given.N, K = problem_given.K;
     Result out = acc;
 #if ACCUMULATE
@@ -65,5 +72,5 @@ INLINE Out run_epilogue(const Problem &problem_given, const Sum acc, const i64 m
         }
     }
 #endif
-    return narrow<Out>(out);
+    return narrow<Finished>(out);
 }

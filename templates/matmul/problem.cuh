@@ -58,8 +58,8 @@ struct MatrixOfC {
     INLINE i64 pitch() const { return p.ldc; }
     INLINE i64 plane() const { return matrix; }
     INLINE Out *at(i64 row, i64 column) const { return p.C + matrix * p.stride_c + row * p.ldc + column; }
-    INLINE Out finish(Sum sum, i64 row, i64 column, bool rehearsal = false) const {
+    INLINE Finished finish(Sum sum, i64 row, i64 column, bool rehearsal = false) const {
         return run_epilogue(p, sum, matrix, row, column, at(row, column), rehearsal);
     }
-    INLINE void store(i64 row, i64 column, Sum sum) const { *at(row, column) = finish(sum, row, column); }
+    INLINE void store(i64 row, i64 column, Sum sum) const { *at(row, column) = narrow<Out>(finish(sum, row, column)); }
 };

@@ -53,6 +53,6 @@ extern "C" __global__ void matmul_reference(PROBLEM_PARAMETERS) {
         for (i64 k = 0; k < K; k++) sum += decltype(sum)(widen(a[k * a_k])) * widen(b[k * b_k]);
 #endif
         Out *element = C + matrix * stride_c + row * ldc + column;
-        *element = run_epilogue(GIVEN_PROBLEM, Sum(sum), matrix, row, column, element);
+        *element = narrow<Out>(run_epilogue(GIVEN_PROBLEM, Sum(sum), matrix, row, column, element));
     }
 }

@@ -7,7 +7,8 @@
 //   Stored finish(Sum, i64 row, i64 column, bool rehearsal);
 //
 // `finish` is the epilogue, and only gets places inside the matrix. The result of a rehearsal is dropped: it is there
-// to start the epilogue's reads early (see EpilogueReader), and an epilogue may ignore the flag.
+// to start the epilogue's reads early (see EpilogueReader), and an epilogue may ignore the flag. For i8 and u8 it
+// had better return f32, which is then rounded two at a time.
 // With `aligned`, every row starts on 8 bytes and on two elements, and has a whole number of both 8 bytes and four
 // elements.
 #pragma once
@@ -31,19 +32,52 @@ template <class T> struct EpilogueReader : Reader<T> {
     }
 };
 
-// `count` neighbours of one row. Unless the run is known to be `inside`, elements past an edge take the epilogue of the
-// last one inside, with a sum of 0, so that it reads nothing out of bounds.
+// Narrows each value. From sm_86, one instruction rounds two floats to bytes and packs them, and it has several times
+// the rate of the one that rounds a single float.
+template <class To, class From, int count> INLINE Pack<To, count> narrow_each(const From (&values)[count]) {
+    Pack<To, count> run;
+#if __CUDA_ARCH__ >= 860
+    if constexpr (sizeof(To) == 1 && !is_float<To> && same_type<From, f32> && count % 2 == 0) {
+        constexpr int together = count % 4 ? 2 : 4;
+#pragma unroll
+        for (int first = 0; first < count; first += together) {
+            u32 word = 0;
+#pragma unroll
+            for (int i = first + together - 2; i >= first; i -= 2) {
+                int low, high;
+                asm("cvt.rni.s32.f32 %0, %1;" : "=r"(low) : "f"(values[i]));
+                asm("cvt.rni.s32.f32 %0, %1;" : "=r"(high) : "f"(values[i + 1]));
+                if constexpr (To(-1) < 0)
+                    asm("cvt.pack.sat.s8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(high), "r"(low));
+                else asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(high), "r"(low));
+            }
+            memcpy(&run.at[first], &word, together);
+        }
+        return run;
+    }
+#endif
+#pragma unroll
+    for (int i = 0; i < count; i++) run.at[i] = narrow<To>(values[i]);
+    return run;
+}
+
+// Unless it is known to be `inside`, an element past an edge takes the epilogue of the last one inside, with a sum of
+// 0, so that it reads nothing out of bounds.
+template <bool inside = false, class Output>
+INLINE auto finish_one(const Output &output, i64 row, i64 column, typename Output::Sum sum, bool rehearsal = false) {
+    bool is_sum = inside || !Output::reads || (row < output.rows() && column < output.columns());
+    return output.finish(is_sum ? sum : 0, inside ? row : smaller(row, output.rows() - 1),
+                         inside ? column : smaller(column, output.columns() - 1), rehearsal);
+}
+
+// `count` neighbours of one row.
 template <int count, bool inside = false, class Output>
 INLINE Pack<typename Output::Stored, count> finish_run(const Output &output, i64 row, i64 column,
                                                        const typename Output::Sum *sums, bool rehearsal = false) {
-    Pack<typename Output::Stored, count> run;
+    decltype(finish_one(output, 0, 0, 0)) finished[count];
 #pragma unroll
-    for (int i = 0; i < count; i++) {
-        bool is_sum = inside || !Output::reads || (row < output.rows() && column + i < output.columns());
-        run.at[i] = output.finish(is_sum ? sums[i] : 0, inside ? row : smaller(row, output.rows() - 1),
-                                  inside ? column + i : smaller(column + i, output.columns() - 1), rehearsal);
-    }
-    return run;
+    for (int i = 0; i < count; i++) finished[i] = finish_one<inside>(output, row, column + i, sums[i], rehearsal);
+    return narrow_each<typename Output::Stored>(finished);
 }
 
 // Stores what lies inside the matrix. An `aligned` run lies either inside or outside.
@@ -151,11 +185,11 @@ INLINE void store_transposed(const Output &output, i64 first_row, i64 first_colu
         put_halves(output, first_row + lane / 4, first_column + lane % 4 * 2, left, right);
     } else if constexpr (aligned && sizeof(typename Output::Stored) == 1) {
         // The two columns travel through the transposition as one 16-bit element.
-        Pack<typename Output::Stored, 4> bytes;
+        decltype(finish_one(output, 0, 0, 0)) four[4];
 #pragma unroll
         for (int i = 0; i < 4; i++)
-            bytes.at[i] = finish_run<1>(output, row + i / 2, column + i % 2 * 8, sums + i % 2 * 2 + i / 2).at[0];
-        u32 pairs = __byte_perm(transpose_matrix(bits_of<u32>(bytes)), 0, 0x3120);
+            four[i] = finish_one(output, row + i / 2, column + i % 2 * 8, sums[i % 2 * 2 + i / 2]);
+        u32 pairs = __byte_perm(transpose_matrix(bits_of<u32>(narrow_each<typename Output::Stored>(four))), 0, 0x3120);
         put_halves(output, first_row + lane / 4, first_column + lane % 4 * 2, u16(pairs), u16(pairs >> 16));
     } else {
 #pragma unroll

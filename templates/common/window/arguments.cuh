@@ -40,11 +40,18 @@ using Result = i32;
 using Result = f32;
 #endif
 
+// Bytes are left for the caller to round, because that is quicker in pairs.
+#if OUT_DTYPE_I8 || OUT_DTYPE_U8
+using Finished = f32;
+#else
+using Finished = Out;
+#endif
+
 // The element of y at a position inside it. `reader_given` makes what the epilogue reads a buffer through, and
 // `addressed_given` is a position at which every buffer has the same offset as at the true one.
 template <class Accumulated, class MakeReader>
-INLINE Out run_epilogue(const Problem &problem_given, const Accumulated acc, const Position &position_given,
-                        MakeReader reader_given, const Position &addressed_given) {
+INLINE Finished run_epilogue(const Problem &problem_given, const Accumulated acc, const Position &position_given,
+                             MakeReader reader_given, const Position &addressed_given) {
     const i64 N = problem_given.N, H = problem_given.H, W = problem_given.W, C = problem_given.C;
     const i64 P = problem_given.P, Q = problem_given.Q, K = problem_given.K;
     Result out = acc;
@@ -57,7 +64,7 @@ INLINE Out run_epilogue(const Problem &problem_given, const Accumulated acc, con
         }
     }
 #endif
-    return narrow<Out>(out);
+    return narrow<Finished>(out);
 }
 
 struct PlainReads {
@@ -65,5 +72,5 @@ struct PlainReads {
 };
 
 template <class Accumulated> INLINE Out run_epilogue(const Problem &p, Accumulated acc, const Position &position) {
-    return run_epilogue(p, acc, position, PlainReads{}, position);
+    return narrow<Out>(run_epilogue(p, acc, position, PlainReads{}, position));
 }
