@@ -45,7 +45,7 @@ static atrt_status run_across(atrt_state *state, atrt_context *context, atrt_cal
     const atrt_split *split = &state->program.split;
     atrt_communicator communicator;
     ATRT_TRY(atrt_require_across(&state->program));
-    ATRT_TRY(atrt_nccl_inspect(asked->communicator, &communicator));
+    ATRT_TRY(atrt_nccl_inspect(asked->communicator, context->gpu.ordinal, &communicator));
     ATRT_TRY(atrt_call_bind(call, asked->dims, communicator.ranks == 1 ? asked->args : NULL));
     if (call->empty) return ATRT_OK;
     if (communicator.ranks == 1) return run(state, context, call, asked);

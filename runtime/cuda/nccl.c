@@ -69,17 +69,16 @@ static atrt_status check(void *handle, nccl_result result, const char *action) {
     return atrt_fail(ATRT_ERROR_NCCL, "%s: NCCL: %s%s%s", action, nccl.error_text(result), *detail ? ": " : "", detail);
 }
 
-atrt_status atrt_nccl_inspect(void *handle, atrt_communicator *communicator) {
+atrt_status atrt_nccl_inspect(void *handle, int current_device, atrt_communicator *communicator) {
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
     if (!handle) return atrt_fail(ATRT_ERROR_ARGUMENT, "the communicator is null; pass an ncclComm_t");
     pthread_once(&loaded, load);
     if (*why_missing) return atrt_fail(ATRT_ERROR_NCCL, "a call across GPUs needs NCCL: %s", why_missing);
-    int its_device, current_device;
-    communicator->handle = handle;
+    int its_device;
+    *communicator = (atrt_communicator){.handle = handle};
     ATRT_TRY(check(handle, nccl.count(handle, &communicator->ranks), "counting the communicator's ranks"));
-    ATRT_TRY(check(handle, nccl.rank(handle, &communicator->rank), "finding this rank"));
+    if (communicator->ranks > 1) ATRT_TRY(check(handle, nccl.rank(handle, &communicator->rank), "finding this rank"));
     ATRT_TRY(check(handle, nccl.device(handle, &its_device), "finding the communicator's GPU"));
-    ATRT_TRY(atrt_driver_check(atrt_cuda.context_device(&current_device), "finding the context's GPU"));
     if (its_device == current_device) return ATRT_OK;
     return atrt_fail(ATRT_ERROR_ARGUMENT, "the communicator is for GPU %d, and this thread is on GPU %d", its_device,
                      current_device);

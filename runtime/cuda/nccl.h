@@ -12,8 +12,8 @@ typedef struct atrt_communicator {
     int rank, ranks;
 } atrt_communicator;
 
-/* Fails for a null handle, without NCCL, and for a communicator of another GPU than the current context's. */
-atrt_status atrt_nccl_inspect(void *handle, atrt_communicator *communicator);
+/* Fails for a null handle, without NCCL, and for a communicator of another GPU than the current one. */
+atrt_status atrt_nccl_inspect(void *handle, int current_device, atrt_communicator *communicator);
 
 typedef struct atrt_message {
     cu_pointer address;
