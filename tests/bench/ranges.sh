@@ -1,8 +1,8 @@
 #!/bin/bash
 # Usage: ranges.sh BUILD [PART...]
 # How close a header for a range comes to tuning each shape by itself, back to back. A part is f32, i8, mma, map, reduce
-# or stencil; the default is all of them. SHAPES (default 8) is how many unseen shapes are then tuned, and FLAGS go to
-# every tuning. Leaves its files in BUILD/bench/ranges.
+# or stencil; the default is all of them. SHAPES (default 8) is how many unseen shapes are then tuned in full. FLAGS go
+# to the tuning of the range. Leaves its files in BUILD/bench/ranges.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(cd "$1" && pwd)
@@ -15,7 +15,7 @@ cd "$build/bench/ranges"
 tune_and_bench() {
     rm -f "$1.db"
     {
-        "$build/autotune" --spec "$1.yaml" --db "$1.db" "${flags[@]}" &&
+        "$build/autotune" --spec "$1.yaml" --db "$1.db" "${@:2}" &&
             "$build/autotune" bench --spec "$1.yaml" --db "$1.db" --back-to-back --json "$1.json"
     } >"$1.log" 2>&1 || { cat "$1.log"; exit 1; }
 }
@@ -36,7 +36,7 @@ for part in "$@"; do
     esac
     printf '%s\nshapes: [%s]\n' "$start" "$range" >"${part}_range.yaml"
     began=$SECONDS
-    tune_and_bench "${part}_range"
+    tune_and_bench "${part}_range" "${flags[@]}"
     echo "== $part: the range took $((SECONDS - began)) s"
     { echo "$start" && python3 "$root/tests/bench/ranges.py" list "${part}_range.json" "${SHAPES:-8}"; } >"${part}_each.yaml"
     tune_and_bench "${part}_each"
