@@ -196,7 +196,8 @@ static void write_step(writer *w, const step *next, size_t kernel) {
     for (size_t i = 0; i < ATRT_MAX_OPERANDS && next->operands[i].expr; i++)
         text_print(&w->steps, "%s%s", i ? ";" : "", fold_to_text(w, next->operands[i].expr));
     text_print(&w->steps, "\n");
-    if (formula_value(&next->early, &w->known, 0)) text_print(&w->steps, "early 1\n");
+    const char *early = next->early.expr ? fold_to_text(w, next->early.expr) : "0";
+    if (strcmp(early, "0") != 0) text_print(&w->steps, "early %s\n", early);
     if (next->cluster.expr) text_print(&w->steps, "cluster %s\n", fold_to_text(w, next->cluster.expr));
     if (next->repeat.expr) text_print(&w->steps, "repeat %s\n", fold_to_text(w, next->repeat.expr));
     if (next->is_cooperative) text_print(&w->steps, "cooperative 1\n");

@@ -202,7 +202,7 @@ static void read_launch(reader *r, const node *map, step *launch) {
     ALLOW_KEYS(&r->load, map, "a launch", "entry", "args", "grid", "block", "shared", "when", "repeat", "early",
                "cluster", "cooperative", "fill", "copy");
     launch->is_cooperative = read_switch(r, map, "cooperative");
-    launch->early = read_formula(r, field(map, "early"), "'early'", USES_KNOBS);
+    launch->early = read_formula(r, field(map, "early"), "'early'", USES_SETUP);
     launch->cluster = read_formula(r, field(map, "cluster"), "'cluster'", USES_SETUP);
     const node *entry = required_field(&r->load, map, "entry", "the launch"), *shared = field(map, "shared");
     launch->entry = as_line(&r->load, entry, "'entry'");

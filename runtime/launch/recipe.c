@@ -8,7 +8,7 @@
 /* One run of a step. A parameter narrower than 8 bytes is the low end of its value: every target is little-endian. */
 typedef struct action {
     int64_t operands[ATRT_MAX_OPERANDS];
-    int64_t params[ATRT_MAX_PARAMS], cluster;
+    int64_t params[ATRT_MAX_PARAMS], cluster, early;
     int64_t maps[ATRT_MAX_MAPS][ATRT_MAP_FIELDS];
 } action;
 
@@ -22,6 +22,7 @@ static bool evaluate(const atrt_step *step, const int64_t *slots, action *work, 
         for (int k = 0; k < ATRT_MAP_FIELDS; k++)
             work->maps[i][k] = step->maps[i].fields[k] ? atrt_expr_value(step->maps[i].fields[k], slots, fault) : 1;
     work->cluster = step->cluster ? atrt_expr_value(step->cluster, slots, fault) : 1;
+    work->early = step->early ? atrt_expr_value(step->early, slots, fault) : 0;
     if (step->kind != ATRT_LAUNCH) return operands[ATRT_BYTES] > 0;
     return operands[ATRT_GRID] && operands[ATRT_GRID + 1] && operands[ATRT_GRID + 2];
 }
@@ -70,7 +71,7 @@ static atrt_status launch(const atrt_step *step, action *work, const atrt_module
     }
     for (int i = 0; i < ATRT_MAX_OPERANDS; i++) size[i] = (unsigned)work->operands[i];
     /* Code for an older architecture lacks the instruction that waits. */
-    if (step->early && module->arch >= 90 && atrt_cuda.launch_with)
+    if (work->early && module->arch >= 90 && atrt_cuda.launch_with)
         attributes[config.attribute_count++] = (cu_launch_attribute){.id = PROGRAMMATIC_SERIALIZATION, .value = {1}};
     if (work->cluster > 1) {
         if (module->arch < 90 || !atrt_cuda.launch_with)

@@ -339,8 +339,9 @@ static bool read_cluster(reader *r) {
 }
 
 static bool read_early(reader *r) {
-    if (r->step) r->step->early = integer(r, 0) != 0;
-    return r->step != NULL;
+    if (!r->step) return false;
+    r->step->early = expression(r, 0);
+    return r->step->early != NULL;
 }
 
 static bool read_param(reader *r) {

@@ -119,7 +119,7 @@ typedef struct atrt_step {
     int kernel;
     const atrt_expr *operands[ATRT_MAX_OPERANDS];
     const atrt_expr *repeat;  /* NULL means once; a condition is a count of 0 or 1 */
-    bool early;               /* it may start before the previous launch ends, and waits for that itself */
+    const atrt_expr *early;   /* whether it may start before the previous launch ends; NULL means no */
     const atrt_expr *cluster; /* blocks along x that run together; NULL leaves that to the kernel */
     const atrt_expr *params[ATRT_MAX_PARAMS];
     atrt_tensor_map maps[ATRT_MAX_MAPS];

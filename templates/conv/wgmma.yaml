@@ -17,7 +17,8 @@ derive:
   cluster: CLUSTER_M * CLUSTER_N
   workers: max(sms * RESIDENT / cluster, 1)
 
-  load: cdiv(tiles * cluster, sms)
+  blocks: tiles * cluster
+  load: cdiv(blocks, sms)
   steps: all_steps
   storing: "BM * BN * out_bytes / (ALIGNED ? 10 + 6 * STAGED : 4 + 6 * STAGED)"
   overlaps: load > 1 and (ALTERNATE or RESIDENT > 1)
@@ -35,7 +36,7 @@ tensor_maps:
     box: [128 / out_bytes, 16]
 launch:
   entry: conv_wgmma
-  early: true
+  early: not piles_up
   args: [problem, tiles, x_map, w_map, y_map, ...]
   grid: min(tiles, workers) * cluster
   cluster: cluster

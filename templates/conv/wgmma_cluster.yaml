@@ -15,7 +15,7 @@ constraints:
   - all_steps >= SPLITS
 launch:
   entry: conv_wgmma_cluster
-  early: true
+  early: not piles_up
   args: [problem, x_map, w_map, ...]
   grid: blocks
   cluster: SPLITS

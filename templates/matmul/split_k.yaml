@@ -9,7 +9,7 @@ constraints:
   - not STREAM_K or SLICES == 1
 launch:
   entry: matmul_partial
-  early: true
+  early: STREAM_K or not piles_up
   args: [problem, splitting]
   grid: "STREAM_K ? streams_of_k : shares"
   block: THREADS

@@ -6,7 +6,7 @@ derive:
   steps: cdiv(depth, step)
 launch:
   entry: matmul_tiled
-  early: true
+  early: not piles_up
   args: problem
   grid: tiles
   block: THREADS

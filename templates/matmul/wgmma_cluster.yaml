@@ -9,6 +9,7 @@ tune:
   SPLITS: [2, 3, 4, 5, 6, 8]
 derive:
   resident: RESIDENT
+  even_enough: 70
   steps: cdiv(K, step * SPLITS)
   summing: load * (230 + 18 * SPLITS + BM * BN / 12) + blocks * BM * BN / (4 * sms)
 constraints:
@@ -19,7 +20,7 @@ constraints:
   - (SPLITS - 1) * step < K <= 2**16 * step
 launch:
   entry: matmul_wgmma_cluster
-  early: true
+  early: not lies_unevenly
   args: [repacked, a_map, a_edge_map, b_map]
   grid: tiles * SPLITS
   cluster: SPLITS

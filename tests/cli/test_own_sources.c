@@ -96,6 +96,15 @@ static void the_toolkits_headers_are_there_and_do_not_see_the_knobs(void **state
         "k_run(int64_t n_arg, void *y_arg, ");
 }
 
+static void an_early_start_may_depend_on_the_dimensions(void **state) {
+    (void)state;
+#define STARTING(early)                                                                                                \
+    "args: {y: {type: f32, size: n, role: out}}\ntune: {MOST: 64}\nlaunch: {entry: k, grid: 1, block: 32, "            \
+    "early: " early "}\n" UNVERIFIED
+    assert_contains(header_of(STARTING("n < 2 * MOST"), KERNEL), "early n < 128");
+    assert_lacks(header_of(STARTING("MOST == 1"), KERNEL), "\"early ");
+}
+
 static void constant_symbols_are_filled_before_the_launch(void **state) {
     (void)state;
     const char *header = header_of("args:\n"
@@ -167,6 +176,7 @@ int main(void) {
         TEST(a_header_that_is_only_in_the_working_folder_is_not_found),
         TEST(the_c_library_headers_that_kernels_use_are_there),
         TEST(the_toolkits_headers_are_there_and_do_not_see_the_knobs),
+        TEST(an_early_start_may_depend_on_the_dimensions),
         TEST(constant_symbols_are_filled_before_the_launch),
         TEST(steps_may_fill_copy_repeat_and_use_scratch),
         TEST(npy_files_beside_the_spec_can_be_the_reference),

@@ -88,6 +88,7 @@ static void the_records_of_a_launch_keep_their_meaning(void **state) {
     assert_true(variant->by_nvcc);
     assert_contains(variant->warnings, "y is a buffer of f64");
     assert_int_equal(value_of(first->cluster), 2);
+    assert_true(first->early && value_of(first->early) == 0 && !second->early);
     assert_true(first->members[0].struct_bytes == 16 && first->members[1].offset == 8 && first->members[2].bytes == 0);
     assert_int_equal(first->textures->param, 2);
     assert_int_equal(value_of(first->textures->fields[ATRT_TEXTURE_HEIGHT]), 10);

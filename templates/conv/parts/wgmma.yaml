@@ -30,6 +30,9 @@ derive:
   traffic: max(streaming, tiles * all_steps * LINE * (BM * CLUSTER_M + BN * CLUSTER_N) / (3 * bandwidth))
   latency: cdiv(load, RESIDENT) * steps * (600 / STAGES)
   main_loop: 2150 + max(arithmetic, traffic, latency) + (arithmetic + traffic + latency) / 8
+  # Blocks that start early fill up the SMs that come free first, so two may share one while another has none. That
+  # costs a long call more than the early start gains. The strategy derives its `blocks`.
+  piles_up: RESIDENT > 1 and sms < 2 * blocks < 3 * sms and arithmetic > 3500
 constraints:
   - 0 <= SWAPPED <= 1 and 0 <= ALIGNED <= 1 and 1 <= RESIDENT <= 2
   - "64 <= tall <= 256 and tall % 64 == 0 and 8 <= WIDE <= 256 and WIDE % (SWAPPED ? 8 : 16) == 0"

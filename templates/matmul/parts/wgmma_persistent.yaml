@@ -9,6 +9,7 @@ derive:
   cluster: CLUSTER_M * CLUSTER_N
   resident: max(RESIDENT, min(shared_per_sm / (SHARED + 1024), 512 / (CONSUMERS + 1) / (held + 56)))
   workers: max(sms * resident / cluster, 1)
+  even_enough: 92
 
   # For the cost. A cluster lies within one group of SMs, and groups of four leave some SMs over.
   load: "cdiv((STREAM_K ? streams_of_k : shares) * cluster, cluster == 4 ? sms * 15 / 16 + 1 : sms)"
@@ -30,7 +31,7 @@ tensor_maps:
     box: [128 / stored_bytes, 16]
 launch:
   entry: matmul_wgmma
-  early: true
+  early: STREAM_K or not lies_unevenly
   args: [repacked, splitting, a_map, a_edge_map, b_map, c_map]
   grid: "(STREAM_K ? streams_of_k : min(shares, workers)) * cluster"
   block: THREADS
