@@ -30,7 +30,7 @@ static effort full_effort(const spec_t *spec) {
     static const effort by_freedom[] = {
         {.probes = 64, .screening = 32, .rounds = 2, .probes_a_round = 6},
         {.probes = 192, .screening = 64, .rounds = 4, .probes_a_round = 12},
-        {.probes = 640, .screening = 160, .rounds = 4, .probes_a_round = 30},
+        {.probes = 640, .screening = 160, .rounds = 6, .probes_a_round = 30},
     };
     shape_range around = range_around_shapes(spec);
     size_t freedom = range_freedom(spec, &around);

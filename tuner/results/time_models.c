@@ -20,7 +20,7 @@ double cover_budget_share(const session_t *session) {
 
 /* A header spells a cubin out in up to twice its size. */
 cover_limits cover_limits_of(const spec_t *spec) {
-    enum { MOST_FOR_A_LIST = 16, MOST_FOR_RANGES = 64 };
+    enum { MOST_FOR_A_LIST = 16, MOST_FOR_RANGES = 96 };
     if (spec->range_count)
         return (cover_limits){.kernels = MOST_FOR_RANGES, .cubin_bytes = 3300000, .least_gain = 0.0004};
     size_t kernels = 2 * spec->shape_count < MOST_FOR_A_LIST ? 2 * spec->shape_count : MOST_FOR_A_LIST;
