@@ -32,7 +32,8 @@ static void count_halos(const spec_t *spec, const shape *whole, const atrt_divis
     for (const argument *arg = spec->args; arg < spec->args + spec->arg_count; arg++)
         if (arg->role == ROLE_IN) bytes += (double)first * unit_bytes(spec, arg, whole);
     if (steps > first) bytes += (double)(steps - first) * unit_bytes(spec, &spec->args[rounds->output], whole);
-    cost->count = (steps - 1) / division->period + 1;
+    cost->count = steps / division->period * atrt_hops(division, division->halo) +
+                  atrt_hops(division, steps % division->period * cost->reach);
     cost->bytes = bytes * (double)cost->reach * (division->holders > 2 || spec->split.is_ring ? 2 : 1);
 }
 

@@ -12,7 +12,7 @@ typedef struct exchange {
     bool is_possible; /* no slice is thinner than `reach` */
     int64_t reach;    /* of one step, in units of the split dimension */
     int64_t halo;
-    int64_t count; /* of exchanges, or of gatherings for a total */
+    int64_t count; /* of hops between neighbours, or of gatherings for a total */
     double bytes;
 } exchange;
 

@@ -13,9 +13,11 @@ typedef struct flow {
     atrt_module module; /* a copy, whose first kernel changes after the first pass */
 } flow;
 
-/* In a ring of two, both neighbours are one rank, so a send to one side goes with the receive from the other. Where a
+/* Deepens both halos from `filled` units by `more`.
+ *
+ * In a ring of two, both neighbours are one rank, so a send to one side goes with the receive from the other. Where a
  * unit reaches into the next, as in an input of n + 2 elements, the slice already has the start of its high halo. */
-static atrt_status exchange(const flow *f, atrt_pass pass) {
+static atrt_status hop(const flow *f, atrt_pass pass, int64_t filled, int64_t more) {
     const atrt_rank_plan *plan = f->plan;
     const int low = plan->neighbours[ATRT_LOW], high = plan->neighbours[ATRT_HIGH];
     atrt_message messages[2 * ATRT_SIDES * ATRT_MAX_ARGS];
@@ -24,19 +26,27 @@ static atrt_status exchange(const flow *f, atrt_pass pass) {
         const atrt_units *units = atrt_rank_units(plan, pass, i);
         if (!plan->call.program->args[i].read || !units->stride) continue;
         size_t overhang = units->unit > units->stride ? units->unit - units->stride : 0;
-        size_t depth = (size_t)pass.margin * units->stride, bytes = depth - units->stride + units->unit - overhang;
+        size_t bytes = (size_t)(more - 1) * units->stride + units->unit - overhang;
+        size_t ahead = (size_t)filled * units->stride + overhang, behind = (size_t)(filled + more) * units->stride;
         cu_pointer start = atrt_rank_address(plan, f->place, pass, i, 0);
         cu_pointer end = atrt_rank_address(plan, f->place, pass, i, plan->slice.count);
         const atrt_message wanted[] = {
-            {.address = start + overhang, .bytes = bytes, .peer = low, .is_send = true},
-            {.address = end + overhang, .bytes = bytes, .peer = high},
-            {.address = end - depth, .bytes = bytes, .peer = high, .is_send = true},
-            {.address = start - depth, .bytes = bytes, .peer = low},
+            {.address = start + ahead, .bytes = bytes, .peer = low, .is_send = true},
+            {.address = end + ahead, .bytes = bytes, .peer = high},
+            {.address = end - behind, .bytes = bytes, .peer = high, .is_send = true},
+            {.address = start - behind, .bytes = bytes, .peer = low},
         };
         for (size_t k = 0; k < ATRT_COUNT(wanted); k++)
             if (wanted[k].peer != ATRT_NO_RANK) messages[count++] = wanted[k];
     }
     return atrt_nccl_exchange(f->communicator, messages, count, f->lane->stream);
+}
+
+static atrt_status exchange(const flow *f, atrt_pass pass) {
+    int64_t most = atrt_thinnest(&f->plan->division);
+    for (int64_t filled = 0; filled < pass.margin; filled += most)
+        ATRT_TRY(hop(f, pass, filled, pass.margin - filled < most ? pass.margin - filled : most));
+    return ATRT_OK;
 }
 
 static atrt_status compute(const flow *f, atrt_pass pass, atrt_piece_kind kind, atrt_stream stream) {

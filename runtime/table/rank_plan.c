@@ -27,17 +27,22 @@ atrt_pass atrt_rank_pass(const atrt_rank_plan *plan, int64_t index) {
                        .exchanges = place == 0 && left * reach_a_step > 0};
 }
 
+/* A margin stops at the problem's own edge, where the kernel must apply its boundary. */
+static int64_t margin_within(const atrt_rank_plan *plan, atrt_pass pass, int64_t to_edge) {
+    return plan->call.program->split.is_ring ? pass.margin : least(pass.margin, to_edge);
+}
+
 bool atrt_rank_piece(const atrt_rank_plan *plan, atrt_pass pass, atrt_piece_kind kind, atrt_piece *piece) {
-    int64_t count = plan->slice.count, halo = plan->slice.halo, end_span = pass.margin + 2 * pass.reach;
-    int64_t below = has_neighbour(plan, ATRT_LOW) ? pass.margin : 0;
-    int64_t above = has_neighbour(plan, ATRT_HIGH) ? pass.margin : 0;
+    int64_t count = plan->slice.count, halo = plan->slice.halo;
+    int64_t below = margin_within(plan, pass, plan->slice.first);
+    int64_t above = margin_within(plan, pass, plan->division.extent - plan->slice.first - count);
     const atrt_piece pieces[ATRT_PIECE_KINDS] = {
         [ATRT_LOW_END] = {.from = -below,
-                          .span = end_span,
+                          .span = below + 2 * pass.reach,
                           .spoils = pass.reach,
                           .saved_at = count + halo - pass.reach},
         [ATRT_HIGH_END] = {.from = count - 2 * pass.reach,
-                           .span = end_span,
+                           .span = 2 * pass.reach + above,
                            .spoils = count - 2 * pass.reach,
                            .saved_at = -halo},
         [ATRT_INTERIOR] = {.span = count},
@@ -184,13 +189,13 @@ static void take_rank(atrt_rank_plan *plan, int rank) {
     plan->call.slots[ATRT_SLOT_DIMS + plan->call.program->split.dim] = plan->slice.count;
 }
 
-/* Slices differ only in their length and in which neighbours they have, so a few ranks stand for all. */
+/* Slices differ only in their length and in how much of a halo lies past an edge, so a few ranks stand for all. */
 static atrt_status check_every_rank(atrt_rank_plan *plan) {
     const atrt_division *division = &plan->division;
-    const int samples[] = {0, 1, division->longer, division->holders - 1};
-    for (size_t i = 0, last = 0; i < ATRT_COUNT(samples); i++) {
-        if (i > 0 && (samples[i] <= samples[last] || samples[i] >= division->holders)) continue;
-        take_rank(plan, samples[last = i]);
+    int64_t near_edge = atrt_hops(division, division->halo);
+    for (int rank = 0; rank == 0 || rank < division->holders; rank++) {
+        if (rank > near_edge && rank < division->holders - 1 - near_edge && rank != division->longer) continue;
+        take_rank(plan, rank);
         ATRT_TRY(choose_entry(plan));
     }
     return ATRT_OK;

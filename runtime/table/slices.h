@@ -19,14 +19,20 @@ typedef struct atrt_division {
 /* Deals the extent out as evenly as the multiple allows. There is no halo yet. */
 atrt_division atrt_divide(int64_t extent, int64_t multiple, int ranks);
 
-/* Gives it the deepest halo that the thinnest slice can fill, for at most `most_steps` steps that each reach `reach`
- * units. False when that slice cannot fill one step's. */
-bool atrt_division_add_halo(atrt_division *division, int64_t reach, int64_t most_steps);
+/* Gives it a halo for `period` steps that each reach `reach` units. False when a slice is thinner than that reach. */
+bool atrt_division_add_halo(atrt_division *division, int64_t reach, int64_t period);
 
 /* Both of those for a call, with a message for a failure. */
 atrt_status atrt_divide_call(const atrt_call *whole, int ranks, atrt_division *division);
 
 atrt_slice atrt_slice_of(const atrt_division *division, int rank);
+
+/* The count of the thinnest slice that is not empty. A halo that is deeper travels in hops of that many units: each
+ * rank passes on what it has just received. */
+int64_t atrt_thinnest(const atrt_division *division);
+
+/* The hops that fill halos so deep. */
+int64_t atrt_hops(const atrt_division *division, int64_t depth);
 
 /* The rank that fills the halo on that side, or ATRT_NO_RANK. */
 int atrt_neighbour(const atrt_division *division, bool is_ring, int rank, int side);

@@ -31,6 +31,8 @@ static void every_family_gives_on_four_ranks_what_it_gives_on_one_gpu(void **sta
                         "frames:20,5,4,7,5:m filter:50,20,24,21:m filter:20,3,3,3:m smooth:1001:gm "
                         "smooth:48:m ring:25,3,5,1,11,13:m ring:12,2,3,3,6,6:m"),
                   0);
+    /* These halos are deeper than a slice, and so travel in hops. The first takes all its steps in one launch. */
+    assert_status(shell("host-gpu ./check_across 4 4 fused:10,8,6:m frames:9,5,7,7,5:m ring:4,2,3,5,6,6:m"), 0);
 }
 
 static void the_examples_are_right_under_mpirun(void **state) {

@@ -50,21 +50,14 @@ static void a_rank_takes_no_more_memory_than_one_gpu_would_for_its_slice(void **
 /* The slices run from empty, through those too thin to overlap, to many halos. The results are compared too. */
 static void the_rule_on_memory_holds_for_any_size_steps_and_depth_of_halo(void **state) {
     (void)state;
-    static const struct {
-        const char *name;
-        int fused;
-    } stencils[] = {{"shallow", 1}, {"fused", 3}, {"deep", 8}};
+    static const char *const stencils[] = {"shallow", "fused", "deep"};
     static const int rows[] = {3, 13, 20, 35, 51, 103, 401}, steps[] = {0, 1, 2, 3, 6, 7, 8, 13, 24, 25, 50};
     enum { MOST_RANKS = 6 };
     for (size_t i = 0; i < COUNT(stencils); i++) {
         const char *cases = "";
         for (size_t r = 0; r < COUNT(rows); r++)
-            for (size_t s = 0; s < COUNT(steps); s++) {
-                /* One GPU takes these steps in one launch, but a thin slice needs an exchange between them. */
-                bool is_interrupted = steps[s] > 1 && steps[s] == stencils[i].fused && rows[r] / MOST_RANKS < steps[s];
-                cases =
-                    format("%s %s:%d,12,%d:m%s", cases, stencils[i].name, rows[r], steps[s], is_interrupted ? "s" : "");
-            }
+            for (size_t s = 0; s < COUNT(steps); s++)
+                cases = format("%s %s:%d,12,%d:m", cases, stencils[i], rows[r], steps[s]);
         check("", format("1 %d %s", MOST_RANKS, cases));
     }
 }

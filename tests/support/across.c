@@ -46,7 +46,7 @@ const char across_cases[] =
     "batches:8,8,16,7,128,128,70:g batches:8,8,16,2,128,0,64 fused:101,64,53:g fused:203,8,25:u "
     "fused:3,64,7:g fused:1,5,2 fused:41,37,0 fused:41,37,1 frames:43,20,7,24,28:gu "
     "frames:8,5,4,7,5 filter:50,20,24,21:gu filter:8,3,3,3 row_sums:30,20:gu row_sums:3,7 own:1001:g "
-    "ring:25,3,5,5,11,13:g ring:2,2,3,3,6,6";
+    "ring:25,3,5,5,11,13:g ring:2,2,3,3,6,6 ring:5,2,3,7,6,6 fused:10,8,6:g fused:61,8,30 frames:19,5,7,7,5";
 
 void build_across_client(const char *nccl) {
     assert_status(

@@ -6,7 +6,6 @@
  * - u: odd ranks pass unaligned buffers, and so may run another kernel than their neighbours
  * - t: the inputs are not integers, and the results need only be close
  * - m: the call allocates no more than one run on the slice and its halos would, and the ranks' parts of a total
- * - s: with m, it may have a second grid although that run has none
  * - e: it must fail with one message on every rank, and leave the outputs alone
  * - 0: the communicator is null
  *
@@ -205,7 +204,6 @@ static void check_memory(problem *p, size_t before) {
     atrt_choice on_one_gpu;
     REQUIRE(atrt_describe(p->table, dims, p->own_args, &on_one_gpu) == ATRT_OK);
     size_t allowed = on_one_gpu.scratch_bytes;
-    if (asks(p, 's')) allowed = atrt_scratch_padded(p->of[p->program.rounds.output].room);
     if (p->program.split.total >= 0) allowed += (size_t)ranks * ATRT_SCRATCH_ALIGNMENT;
     if (taken > allowed) fprintf(stderr, "the call took %zu bytes, and may take %zu\n", taken, allowed);
     REQUIRE(taken <= allowed);
