@@ -6,7 +6,7 @@
 
 #include "tests/fake/driver/inside.h"
 
-enum { MAX_SYMBOLS = 64, DEFAULT_SHARED = 48 << 10, STATIC_SHARED = 1, MAX_DYNAMIC_SHARED = 8 };
+enum { MAX_SYMBOLS = 256, DEFAULT_SHARED = 48 << 10, STATIC_SHARED = 1, MAX_DYNAMIC_SHARED = 8 };
 
 typedef struct symbol {
     char name[256];
