@@ -22,7 +22,7 @@ enum {
     ATRT_MAP_BYTES = 128
 };
 
-/* A map holds its buffer's address, so it is made anew for every launch. */
+/* A map holds its buffer's address, so it serves no other buffer. */
 atrt_status atrt_tensor_map_encode(void *map, int rank, bool is_im2col, const int64_t fields[ATRT_MAP_FIELDS]);
 
 /* Drivers up to 13.1 may set a bit that is wrong on Blackwell for a tensor that spans less than 128 KiB. This clears

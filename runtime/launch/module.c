@@ -143,7 +143,11 @@ static atrt_status load(atrt_module *module, const atrt_variant *variant, const 
 
 atrt_status atrt_module_create(const atrt_variant *variant, const atrt_gpu *gpu, atrt_module **module) {
     atrt_module *loaded = calloc(1, sizeof *loaded);
-    if (!loaded) return atrt_no_memory();
+    if (loaded) loaded->steps = atrt_step_cache_create();
+    if (!loaded || !loaded->steps) {
+        free(loaded);
+        return atrt_no_memory();
+    }
     int mode = atrt_driver_allow_setup();
     atrt_status status = load(loaded, variant, gpu);
     if (status == ATRT_OK) *module = loaded;
@@ -153,7 +157,9 @@ atrt_status atrt_module_create(const atrt_variant *variant, const atrt_gpu *gpu,
 }
 
 void atrt_module_destroy(atrt_module *module, bool context_alive) {
-    if (module) atrt_textures_destroy(module->textures, context_alive);
-    if (module && module->handle && context_alive) atrt_cuda.module_unload(module->handle);
+    if (!module) return;
+    atrt_textures_destroy(module->textures, context_alive);
+    if (module->handle && context_alive) atrt_cuda.module_unload(module->handle);
+    free(module->steps);
     free(module);
 }

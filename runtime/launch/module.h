@@ -3,8 +3,8 @@
 #define ATRT_LAUNCH_MODULE_H
 
 #include "runtime/cuda/driver.h"
+#include "runtime/launch/step_cache.h"
 #include "runtime/launch/textures.h"
-#include "runtime/table/select.h"
 
 typedef struct atrt_module {
     cu_module handle;
@@ -14,6 +14,7 @@ typedef struct atrt_module {
     int arch; /* that its code was compiled for */
     bool recompiled;
     atrt_textures *textures; /* NULL unless a launch takes one */
+    atrt_step_cache *steps;
 } atrt_module;
 
 atrt_status atrt_module_create(const atrt_variant *variant, const atrt_gpu *gpu, atrt_module **module);

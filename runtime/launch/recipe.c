@@ -5,32 +5,22 @@
 
 #include "runtime/base/error.h"
 
-/* One run of a step. A parameter narrower than 8 bytes is the low end of its value: every target is little-endian. */
-typedef struct action {
-    int64_t operands[ATRT_MAX_OPERANDS];
-    int64_t params[ATRT_MAX_PARAMS], cluster, early;
-    int64_t maps[ATRT_MAX_MAPS][ATRT_MAP_FIELDS];
-} action;
-
-/* Returns false when the step has nothing to do, as with an empty grid. */
-static bool evaluate(const atrt_step *step, const int64_t *slots, action *work, const char **fault) {
-    int64_t *operands = work->operands;
-    for (int i = 0; i < ATRT_MAX_OPERANDS; i++)
-        operands[i] = step->operands[i] ? atrt_expr_value(step->operands[i], slots, fault) : 0;
-    for (int i = 0; i < step->param_count; i++) work->params[i] = atrt_expr_value(step->params[i], slots, fault);
-    for (int i = 0; i < step->map_count; i++)
-        for (int k = 0; k < ATRT_MAP_FIELDS; k++)
-            work->maps[i][k] = step->maps[i].fields[k] ? atrt_expr_value(step->maps[i].fields[k], slots, fault) : 1;
-    work->cluster = step->cluster ? atrt_expr_value(step->cluster, slots, fault) : 1;
-    work->early = step->early ? atrt_expr_value(step->early, slots, fault) : 0;
+/* A step with an empty grid, or with no bytes, has none. */
+static bool has_work(const atrt_step *step, const int64_t *operands) {
     if (step->kind != ATRT_LAUNCH) return operands[ATRT_BYTES] > 0;
     return operands[ATRT_GRID] && operands[ATRT_GRID + 1] && operands[ATRT_GRID + 2];
 }
 
-static atrt_status encode_map(const atrt_tensor_map *described, const int64_t *fields, void *map) {
-    int rank = 0;
-    while (rank < ATRT_MAP_AXES && described->fields[ATRT_MAP_SIZES + rank]) rank++;
-    return atrt_tensor_map_encode(map, rank, described->fields[ATRT_MAP_LOWER] != NULL, fields);
+static atrt_status encode_maps(const atrt_step *step, atrt_ready_step *ready) {
+    for (int i = 0; i < step->map_count; i++) {
+        const atrt_expr *const *given = step->maps[i].fields;
+        if (!ready->values.maps[i][ATRT_MAP_ELEMENT]) continue;
+        int rank = 0;
+        while (rank < ATRT_MAP_AXES && given[ATRT_MAP_SIZES + rank]) rank++;
+        ATRT_TRY(atrt_tensor_map_encode(ready->maps[i], rank, given[ATRT_MAP_LOWER] != NULL, ready->values.maps[i]));
+    }
+    ready->has_maps = true;
+    return ATRT_OK;
 }
 
 /* Moves the members into `room`, and leaves one parameter for each struct. Members that are not given are zero. */
@@ -49,19 +39,19 @@ static void pack_structs(const atrt_step *step, void **params, unsigned char *ro
     }
 }
 
-static atrt_status launch(const atrt_step *step, action *work, const atrt_module *module, atrt_stream stream) {
+/* `values` are the parameters'. */
+static atrt_status launch(const atrt_step *step, atrt_ready_step *ready, int64_t *values, const atrt_module *module,
+                          atrt_stream stream) {
     enum { COOPERATIVE = 2, CLUSTER_DIMENSION = 4, PROGRAMMATIC_SERIALIZATION = 6 };
+    const atrt_step_values *work = &ready->values;
     cu_function kernel = module->kernels[step->kernel];
     void *params[ATRT_MAX_PARAMS];
     _Alignas(8) cu_launch_attribute attributes[3];
     cu_launch_config config = {.stream = stream, .attributes = attributes};
     unsigned *size = config.sizes;
-    for (int i = 0; i < step->param_count; i++) params[i] = &work->params[i];
-    _Alignas(ATRT_MAP_BYTES) unsigned char maps[ATRT_MAX_MAPS][ATRT_MAP_BYTES];
-    for (int i = 0; i < step->map_count; i++) {
-        if (work->maps[i][ATRT_MAP_ELEMENT]) ATRT_TRY(encode_map(&step->maps[i], work->maps[i], maps[i]));
-        params[step->maps[i].param] = maps[i];
-    }
+    if (!ready->has_maps) ATRT_TRY(encode_maps(step, ready));
+    for (int i = 0; i < step->param_count; i++) params[i] = &values[i];
+    for (int i = 0; i < step->map_count; i++) params[step->maps[i].param] = ready->maps[i];
     _Alignas(16) unsigned char structs[ATRT_MAX_STRUCT_BYTES];
     if (step->members) pack_structs(step, params, structs);
     if (step->is_cooperative) {
@@ -86,10 +76,12 @@ static atrt_status launch(const atrt_step *step, action *work, const atrt_module
                              "launching a kernel");
 }
 
-static atrt_status launch_with_textures(const atrt_step *step, const int64_t *slots, action *work,
+static atrt_status launch_with_textures(const atrt_step *step, const int64_t *slots, atrt_ready_step *ready,
                                         const atrt_module *module, atrt_stream stream) {
-    atrt_status status = atrt_textures_begin(module->textures, step, slots, work->params, stream);
-    if (status == ATRT_OK) status = launch(step, work, module, stream);
+    int64_t with_handles[ATRT_MAX_PARAMS];
+    memcpy(with_handles, ready->values.params, (size_t)step->param_count * sizeof *with_handles);
+    atrt_status status = atrt_textures_begin(module->textures, step, slots, with_handles, stream);
+    if (status == ATRT_OK) status = launch(step, ready, with_handles, module, stream);
     atrt_status marked = atrt_textures_end(module->textures);
     return status == ATRT_OK ? marked : status;
 }
@@ -121,11 +113,12 @@ static atrt_status check_symbol_room(const atrt_variant *variant, const atrt_mod
 }
 
 static atrt_status perform(const atrt_variant *variant, const atrt_module *module, const atrt_step *step,
-                           const int64_t *slots, action *work, atrt_stream stream) {
-    if (step->textures) return launch_with_textures(step, slots, work, module, stream);
-    if (step->kind == ATRT_LAUNCH) return launch(step, work, module, stream);
-    ATRT_TRY(check_symbol_room(variant, module, work->operands));
-    return step->kind == ATRT_FILL ? fill(work->operands, stream) : copy(work->operands, stream);
+                           const int64_t *slots, atrt_ready_step *ready, atrt_stream stream) {
+    const int64_t *operands = ready->values.operands;
+    if (step->textures) return launch_with_textures(step, slots, ready, module, stream);
+    if (step->kind == ATRT_LAUNCH) return launch(step, ready, ready->values.params, module, stream);
+    ATRT_TRY(check_symbol_room(variant, module, operands));
+    return step->kind == ATRT_FILL ? fill(operands, stream) : copy(operands, stream);
 }
 
 /* The step that runs after `previous`, or the first. It keeps the count of a group's iterations. */
@@ -150,10 +143,12 @@ static atrt_status walk(atrt_call *call, const atrt_variant *variant, const atrt
         slots[ATRT_SLOT_ITERATION] = 0;
         for (int64_t repeats = atrt_step_repeats(step, slots, &fault); !fault && slots[ATRT_SLOT_ITERATION] < repeats;
              slots[ATRT_SLOT_ITERATION]++) {
-            action work;
-            if (!evaluate(step, slots, &work, &fault) || fault) continue;
-            if (module) ATRT_TRY(perform(variant, module, step, slots, &work, stream));
-            ++*count;
+            atrt_ready_step spare, *ready = atrt_step_take(module ? module->steps : NULL, call, step, &spare, &fault);
+            bool runs = !fault && has_work(step, ready->values.operands);
+            atrt_status status = runs && module ? perform(variant, module, step, slots, ready, stream) : ATRT_OK;
+            atrt_step_give_back(ready);
+            ATRT_TRY(status);
+            *count += runs;
         }
     }
     return fault ? atrt_fail(ATRT_ERROR_ARGUMENT, "%s: computing a launch: %s", call->program->name, fault) : ATRT_OK;

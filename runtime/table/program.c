@@ -7,6 +7,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/table/graph.h"
+#include "runtime/table/step_values.h"
 
 enum { MAX_FIELDS = ATRT_MAP_FIELDS };
 
@@ -568,6 +569,14 @@ static bool is_complete(const atrt_program *program) {
     return program->name && program->targets;
 }
 
+static bool list_values(atrt_program *program) {
+    for (atrt_variant *variant = program->variants; variant < program->variants + program->variant_count; variant++) {
+        if (!atrt_steps_list_values(&program->arena, variant->steps)) return false;
+        if (variant->packing && !atrt_steps_list_values(&program->arena, variant->packing->recipe.steps)) return false;
+    }
+    return true;
+}
+
 static atrt_status parse(atrt_program *program, const atrt_table *table, bool may_be_graph) {
     if (table->atrt_format < 1 || table->atrt_format > ATRT_TABLE_FORMAT)
         return atrt_fail(ATRT_ERROR_TABLE,
@@ -582,7 +591,7 @@ static atrt_status parse(atrt_program *program, const atrt_table *table, bool ma
         if (!read_line(&r, strsep(&text, "\n")) && !r.exhausted)
             return atrt_fail(ATRT_ERROR_TABLE, "line %d of the table is damaged; generate it again", number);
     }
-    if (r.exhausted) return atrt_no_memory();
+    if (r.exhausted || !list_values(program)) return atrt_no_memory();
     if (!is_complete(program)) return atrt_fail(ATRT_ERROR_TABLE, "the table is incomplete; generate it again");
     return ATRT_OK;
 }

@@ -128,6 +128,9 @@ typedef struct atrt_step {
     atrt_texture *textures;
     atrt_member *members; /* by parameter; NULL when no struct is passed */
     const atrt_group *group;
+    int index;                                 /* in its recipe */
+    const struct atrt_assignment *assignments; /* all that step_values.h evaluates, in one list */
+    int assignment_count, from_shape;          /* the first `from_shape` read only the dimensions and the GPU */
 } atrt_step;
 
 typedef struct atrt_name {

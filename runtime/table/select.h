@@ -43,6 +43,13 @@ typedef struct atrt_call {
     int64_t slots[ATRT_SLOT_COUNT];
 } atrt_call;
 
+/* Its high bits are the well mixed ones. */
+static inline uint64_t atrt_hash_dims(const atrt_call *call, uint64_t hash) {
+    for (int i = 0; i < call->program->dim_count; i++)
+        hash = (hash + (uint64_t)call->slots[ATRT_SLOT_DIMS + i]) * 0x9e3779b97f4a7c15;
+    return hash;
+}
+
 /* The profile of this architecture that is closest in SM count and clock; failing that, of the closest architecture. */
 const atrt_target *atrt_select_target(const atrt_program *program, const atrt_gpu *gpu);
 

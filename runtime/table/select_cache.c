@@ -28,9 +28,7 @@ static uint64_t hash_alignments(const atrt_call *call) {
 
 const atrt_entry *atrt_recent_entry(atrt_call *call, uint64_t serial) {
     const int64_t *dims = &call->slots[ATRT_SLOT_DIMS];
-    uint64_t hash = serial;
-    for (int i = 0; i < call->program->dim_count; i++) hash = (hash + (uint64_t)dims[i]) * 0x9e3779b97f4a7c15;
-    choice *kept = &choices[hash >> (64 - PLACE_BITS)];
+    choice *kept = &choices[atrt_hash_dims(call, serial) >> (64 - PLACE_BITS)];
     if (kept->serial != serial || memcmp(kept->dims, dims, sizeof kept->dims) != 0) {
         bool has_pointers = call->has_pointers;
         call->has_pointers = false;
