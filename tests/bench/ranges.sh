@@ -12,12 +12,9 @@ read -ra flags <<<"${FLAGS:-}"
 mkdir -p "$build/bench/ranges"
 cd "$build/bench/ranges"
 
-tune_and_bench() {
-    rm -f "$1.db"
-    {
-        "$build/autotune" --spec "$1.yaml" --db "$1.db" "${@:2}" &&
-            "$build/autotune" bench --spec "$1.yaml" --db "$1.db" --back-to-back --json "$1.json"
-    } >"$1.log" 2>&1 || { cat "$1.log"; exit 1; }
+# Takes a spec's name, and then the command and its flags.
+on_spec() {
+    "$build/autotune" "${@:2}" --spec "$1.yaml" --db "$1.db" --json "$1.json" >>"$1.log" 2>&1 || { cat "$1.log"; exit 1; }
 }
 
 matrices='{M: 1..8192, N: 256..12288 by 128, K: 256..12288 by 128}'
@@ -36,9 +33,11 @@ for part in "$@"; do
     esac
     printf '%s\nshapes: [%s]\n' "$start" "$range" >"${part}_range.yaml"
     began=$SECONDS
-    tune_and_bench "${part}_range" "${flags[@]}"
+    rm -f "$part"_{range,each}.{db,log}
+    on_spec "${part}_range" "${flags[@]}"
     echo "== $part: the range took $((SECONDS - began)) s"
     { echo "$start" && python3 "$root/tests/bench/ranges.py" list "${part}_range.json" "${SHAPES:-8}"; } >"${part}_each.yaml"
-    tune_and_bench "${part}_each"
+    on_spec "${part}_each"
+    on_spec "${part}_each" bench --back-to-back
     python3 "$root/tests/bench/ranges.py" compare "${part}_range.json" "${part}_each.json"
 done

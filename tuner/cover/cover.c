@@ -280,7 +280,8 @@ static outcome make_cover(cover_run *run, const int64_t *conditions_ids, const c
     if (session->options->search.budget_s > 0)
         run->deadline = now() + 2 * (session->started + session->options->search.budget_s - now()) / 3;
     effort planned = effort_for(session);
-    run->times_baseline = planned.rounds > 0;
+    /* Without some strategies, the baseline may be far ahead just where nothing is left to gain. */
+    run->times_baseline = planned.rounds > 0 && session->spec->strategy_count == session->spec->offered_count;
     TRY(screen_known_kernels(run, conditions_ids, previous));
     TRY(screen_proposals(run, planned.rounds / 2, planned.probes_a_round));
     TRY(choose_covering(run, first_choice_share));
