@@ -11,7 +11,7 @@ extern "C" __global__ void matmul_naive(PROBLEM_PARAMETERS) {
     i64 row = share.row + threadIdx.y, column = share.column + threadIdx.x;
     if (row >= M || column >= N) return;
     Sum sum[1] = {};
-    sum_along_k<1, 1>(p, K, sum, [&](i64 first, i64 depth) {
+    sum_along_k<MAY_NEED_RUNS, 1, 1>(p, K, sum, [&](i64 first, i64 depth) {
         for (i64 k = first; k < first + depth; k++)
             *sum += widen(*a_at(p, share.matrix, row, k)) * widen(*b_at(p, share.matrix, k, column));
     });

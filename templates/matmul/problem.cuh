@@ -27,22 +27,26 @@ INLINE const In *b_at(const Problem &p, i64 matrix, i64 k, i64 column) {
     return p.B + matrix * p.stride_b + (B_GIVEN_ALONG_K ? column * p.ldb + k : k * p.ldb + column);
 }
 
-// For the kernels on the CUDA cores, whose sums start at zero. `add(first, count)` adds a part of `depth` to them, in
-// whole steps of which `ways` threads each take a share.
-// `math: split` promises the accuracy of a product that divides K, whichever kernel serves the call. So there a thread
-// adds runs of 6 sqrt(K) terms, which is near the most accurate length from K = 100 to 100,000.
-template <int step, int ways, int count, class Add>
-INLINE void sum_along_k(const Problem &p, i64 depth, Sum (&sums)[count], Add add) {
 #if MATH_SPLIT
-    int run = larger(int(6 * sqrtf(f32(smaller<i64>(p.K, 1 << 30)))) * ways / step, 1) * step;
-    sum_in_runs(depth, run, sums, [&](i64 first, int terms) {
-#pragma unroll
-        for (Sum &sum : sums) sum = 0;
-        add(first, terms);
-    });
+constexpr bool MAY_NEED_RUNS = true;
 #else
-    add(0, depth);
+constexpr bool MAY_NEED_RUNS = false;
 #endif
+
+// For the kernels on the CUDA cores, whose sums start at zero. `add(first, count)` adds a part of `depth` to them, in
+// whole steps of which `ways` threads each take a share. parts/runs.yaml says when they are added in runs.
+template <bool in_runs, int step, int ways, int count, class Add>
+INLINE void sum_along_k(const Problem &p, i64 depth, Sum (&sums)[count], Add add) {
+    if constexpr (in_runs) {
+        int run = larger(int(6 * sqrtf(f32(smaller<i64>(p.K, 1 << 30)))) * ways / step, 1) * step;
+        sum_in_runs(depth, run, sums, [&](i64 first, int terms) {
+#pragma unroll
+            for (Sum &sum : sums) sum = 0;
+            add(first, terms);
+        });
+    } else {
+        add(0, depth);
+    }
 }
 
 // One matrix of C, as an Output of common/tile/epilogue.cuh.

@@ -110,12 +110,12 @@ INLINE void accumulate(const Problem &p, const Share &share, const Place &place,
 }
 
 // `complete` is as in for_each_share.
-template <class Output, class Complete>
+template <bool in_runs, class Output, class Complete>
 INLINE void multiply_tile(const Problem &p, const Share &share, const Output &output, Complete complete) {
     extern __shared__ Quad shared[];
     Place place;
     Sum sums[TM][TN] = {};
-    sum_along_k<STEP, SLICES>(p, share.depth, flattened(sums), [&](i64 first, i64 depth) {
+    sum_along_k<in_runs, STEP, SLICES>(p, share.depth, flattened(sums), [&](i64 first, i64 depth) {
         if (first > 0) __syncthreads();
         Share run = share;
         run.first_k += first;

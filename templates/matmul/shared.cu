@@ -11,7 +11,7 @@ extern "C" __global__ void __launch_bounds__(TILE *TILE) matmul_shared(PROBLEM_P
     int y = threadIdx.y, x = threadIdx.x;
     i64 row = share.row + y, column = share.column + x;
     Sum sum[1] = {};
-    sum_along_k<TILE, 1>(p, K, sum, [&](i64 start, i64 depth) {
+    sum_along_k<MAY_NEED_RUNS, TILE, 1>(p, K, sum, [&](i64 start, i64 depth) {
         for (i64 first = start; first < start + depth; first += TILE) {
             a[y][x] = row < M && first + x < K ? widen(*a_at(p, share.matrix, row, first + x)) : 0;
             b[y][x] = first + y < K && column < N ? widen(*b_at(p, share.matrix, first + y, column)) : 0;

@@ -38,16 +38,14 @@ INLINE void accumulate(const Problem &p, const Share &share, i64 column, i64 k, 
             sums[i / WIDTH][i % OWN] += widen(a[read][i / WIDTH].at[i % DEEP]) * widen(b[read].at[i % WIDTH]);
 }
 
-// Left to aim for many resident blocks, ptxas saves registers by keeping only two or three reads in flight.
-extern "C" __global__ void __launch_bounds__(THREADS, 1) matmul_skinny(PROBLEM_PARAMETERS) {
-    const Problem p = GIVEN_PROBLEM;
+template <bool in_runs> INLINE void multiply(const Problem &p) {
     Share share = share_of<ROWS, COLUMNS, BATCHED, false>(extents_of(p), blockIdx.x);
     int along = threadIdx.x % LANES * WIDTH, across = threadIdx.x / LANES,
         own_column = B_GIVEN_ALONG_K ? across : along;
-    i64 column = smaller(share.column + own_column, N - OWN), k = B_GIVEN_ALONG_K ? along : across;
+    i64 column = smaller(share.column + own_column, p.N - OWN), k = B_GIVEN_ALONG_K ? along : across;
     Sum sums[ROWS][OWN] = {};
     start_after_previous_launch();
-    sum_along_k<UNROLL * K_STRIDE, K_STRIDE / DEEP>(p, K, flattened(sums), [&](i64 first, i64 depth) {
+    sum_along_k<in_runs, UNROLL * K_STRIDE, K_STRIDE / DEEP>(p, p.K, flattened(sums), [&](i64 first, i64 depth) {
         i64 end = first + depth;
         for (; k + (UNROLL - 1) * K_STRIDE < end; k += UNROLL * K_STRIDE) accumulate<UNROLL>(p, share, column, k, sums);
 #pragma unroll 4
@@ -71,6 +69,17 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) matmul_skinny(PROBLEM_P
 #pragma unroll
         for (int part = 0; part < PARTS; part++) sum += parts[part][i];
         i64 row = share.row + i / COLUMNS, at = share.column + i % COLUMNS;
-        if (row < M && at < N) MatrixOfC{p, share.matrix}.store(row, at, sum);
+        if (row < p.M && at < p.N) MatrixOfC{p, share.matrix}.store(row, at, sum);
     }
+}
+
+// Left to aim for many resident blocks, ptxas saves registers by keeping only two or three reads in flight.
+extern "C" __global__ void __launch_bounds__(THREADS, 1) matmul_skinny(PROBLEM_PARAMETERS) {
+    multiply<false>(GIVEN_PROBLEM);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, 1) matmul_skinny_in_runs(PROBLEM_PARAMETERS) {
+#if MATH_SPLIT
+    multiply<true>(GIVEN_PROBLEM);
+#endif
 }

@@ -6,9 +6,19 @@
 #include "register_tile.cuh"
 #include "split_k.cuh"
 
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) matmul_partial(PROBLEM_PARAMETERS, SPLIT_PARAMETERS) {
-    const Problem p = GIVEN_PROBLEM;
+template <bool in_runs> INLINE void multiply(const Problem &p, SPLIT_PARAMETERS) {
     for_each_share<BM, BN, STEP>(p, span, shares, partials, flags, [&](const Share &share, auto complete) {
-        multiply_tile(p, share, output_of(p, share, partials), complete);
+        multiply_tile<in_runs>(p, share, output_of(p, share, partials), complete);
     });
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) matmul_partial(PROBLEM_PARAMETERS, SPLIT_PARAMETERS) {
+    multiply<false>(GIVEN_PROBLEM, span, shares, partials, flags);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
+    matmul_partial_in_runs(PROBLEM_PARAMETERS, SPLIT_PARAMETERS) {
+#if MATH_SPLIT
+    multiply<true>(GIVEN_PROBLEM, span, shares, partials, flags);
+#endif
 }

@@ -8,10 +8,13 @@ constraints:
   - SPLITS != 1
   - not STREAM_K or SLICES == 1
 launch:
-  entry: matmul_partial
-  early: STREAM_K or not piles_up
-  args: [problem, splitting]
-  grid: "STREAM_K ? streams_of_k : shares"
-  block: THREADS
-  shared: SHARED
+  - &plain
+    entry: matmul_partial
+    when: not in_runs
+    early: STREAM_K or not piles_up
+    args: [problem, splitting]
+    grid: "STREAM_K ? streams_of_k : shares"
+    block: THREADS
+    shared: SHARED
+  - {<<: *plain, entry: matmul_partial_in_runs, when: in_runs}
 cost: estimate + summing

@@ -5,10 +5,13 @@ derive:
   load: cdiv(tiles * ranges, sms)
   steps: cdiv(depth, step)
 launch:
-  entry: matmul_tiled
-  early: not piles_up
-  args: problem
-  grid: tiles
-  block: THREADS
-  shared: SHARED
+  - &plain
+    entry: matmul_tiled
+    when: not in_runs
+    early: not piles_up
+    args: problem
+    grid: tiles
+    block: THREADS
+    shared: SHARED
+  - {<<: *plain, entry: matmul_tiled_in_runs, when: in_runs}
 cost: estimate

@@ -1,5 +1,6 @@
 /* matmul with fewer bits, as users meet it: headers that pack and run, the tuner's check, and bad specs. */
 #include "tests/support/host.h"
+#include "tests/support/rig.h"
 
 static void check_header(const char *arguments) {
     result ran = shell("host-gpu '%s' host %s", source_path("tests/gpu/check_bits.sh"), arguments);
@@ -28,6 +29,17 @@ static void split_is_as_accurate_as_f32_on_all_data(void **state) {
     NEED_HOST_RUNNER();
     check_header("mma split");
     check_header("tiled split");
+}
+
+/* One thread adds all of K here, so only the second shape is past the 64 terms that need no runs. */
+static void under_split_a_short_sum_takes_the_kernel_of_plain_f32(void **state) {
+    (void)state;
+    write_file("split.yaml", "kernel: matmul\nmath: split\nstrategies: [tiled]\nshapes: [{M: 16, N: 32, K: [64, 68]}]\n"
+                             "tune: {SLICES: [1]}\n");
+    assert_status(on_fake("", "autotune --spec split.yaml --max-evals 1"), 0);
+    assert_true(count_lines("calls", "matmul_tiled .* arg0=16 arg1=32 arg2=64 ") > 0);
+    assert_int_equal(count_lines("calls", "matmul_tiled_in_runs .* arg2=64 "), 0);
+    assert_true(count_lines("calls", "matmul_tiled_in_runs .* arg0=16 arg1=32 arg2=68 ") > 0);
 }
 
 /* Without its low half, a factor has the 11 bits of tf32. */
@@ -78,6 +90,7 @@ int main(void) {
         TEST(a_header_packs_weights_and_multiplies_by_them),
         TEST(a_python_module_packs_weights_into_bytes),
         TEST(split_is_as_accurate_as_f32_on_all_data),
+        TEST(under_split_a_short_sum_takes_the_kernel_of_plain_f32),
         TEST(the_tuner_rejects_tf32_under_split),
         TEST(bad_specs_name_the_alternatives),
         TEST(an_epilogue_may_still_use_the_new_names),

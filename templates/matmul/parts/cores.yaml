@@ -1,5 +1,6 @@
 # The CUDA cores, for tiled and split_k. register_tile.cuh explains the knobs. The strategy derives `load`, the blocks
 # that the busiest SM runs, and the `steps` of each.
+use: [parts/runs]
 when: dtype != f64 and not quantised
 # Where there are tensor cores for the type, they always win.
 needs: prefers_cores
@@ -17,6 +18,7 @@ tune:
 derive:
   THREADS: BM * BN / (TM * TN) * SLICES
   step: BK * SLICES
+  thread_terms: cdiv(depth, SLICES)
   stage: "4 * ((TRANSPOSE ? step * (BM + 4 * a_along_k) : BM * (step + 4)) + step * (BN + 4 * b_along_k))"
   SHARED: "max(STAGES * stage, SLICES > 1 ? 4 * SLICES * BM * BN : 0)"
   a_vec: "a_along_k and TRANSPOSE ? 1 : VEC"
