@@ -45,6 +45,17 @@ static void the_shortest_budget_still_tries_what_the_estimate_favours(void **sta
     assert_json(json, "$.shapes[0].config.strategy", "split_k");
 }
 
+static void the_shortest_budget_still_tries_the_nearest_shapes_winner(void **state) {
+    (void)state;
+    static const char script[] = "kernel tuned: us=9; kernel tuned block=512: us=2";
+    write_twice("tune: {BLOCK: [32, 64, 128, 256, 512, 1024]}\nshapes: [{n: 4096}]\n");
+    succeeds(script, "autotune --spec twice.yaml");
+    write_twice("tune: {BLOCK: [32, 64, 128, 256, 512, 1024]}\nshapes: [{n: 5000}]\n");
+    const char *json = succeeds(script, "autotune --spec twice.yaml --budget 1ms --json -");
+    assert_json(json, "$.shapes[0].config.BLOCK", "512");
+    assert_true(json_real(json, "$.evaluated") < 6);
+}
+
 static void a_baseline_that_is_absent_wrong_or_crashing_costs_only_its_figure(void **state) {
     (void)state;
     static const char *const runs[][2] = {{"", "env FAKE_ABSENT=libcublasLt fake-gpu"},
@@ -119,6 +130,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_family_is_tuned_beside_its_baseline_and_serves_every_shape),
         TEST(the_shortest_budget_still_tries_what_the_estimate_favours),
+        TEST(the_shortest_budget_still_tries_the_nearest_shapes_winner),
         TEST(a_baseline_that_is_absent_wrong_or_crashing_costs_only_its_figure),
         TEST(bench_times_the_stored_winners_again_and_changes_nothing),
         TEST(devices_lists_each_gpu_with_its_limits_and_measured_ceilings),

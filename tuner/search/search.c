@@ -38,6 +38,7 @@ search *search_create(const char *method, const search_space *shape, uint64_t se
                       .shape = *shape,
                       .random = scramble(seed),
                       .favourite = NO_POINT,
+                      .leader = NO_POINT,
                       .best = NO_POINT};
     return state;
 }
@@ -86,11 +87,18 @@ void search_add(search *state, const uint16_t *levels, double cost, uint64_t bui
         state->favourite = point;
 }
 
-bool search_awaits_favourite(const search *state) {
-    return state->favourite != NO_POINT && state->points[state->favourite].progress == POINT_PENDING;
+static bool is_pending(const search *state, size_t point) {
+    return point != NO_POINT && state->points[point].progress == POINT_PENDING;
 }
 
-void search_add_hint(search *state, search_hint hint) { *APPEND(state->hints, state->hint_count) = hint; }
+bool search_awaits_favourites(const search *state) {
+    return is_pending(state, state->favourite) || is_pending(state, state->leader);
+}
+
+void search_add_hint(search *state, search_hint hint) {
+    *APPEND(state->hints, state->hint_count) = hint;
+    if (hint.is_leader && state->leader == NO_POINT) state->leader = hint.point;
+}
 
 void search_add_scout(search *state, size_t point) { *APPEND(state->scouts, state->scout_count) = point; }
 

@@ -59,8 +59,9 @@ size_t search_propose(search *state);
 /* `time` is 0 for a failure. The point need not have been proposed: stored trials come in this way. */
 void search_observe(search *state, size_t point, double time);
 
-/* Whether the point that the estimates favour has been proposed, and not yet observed. */
-bool search_awaits_favourite(const search *state);
+/* Whether the point that the estimates favour, or the first leader among the hints, is proposed and not yet observed.
+ */
+bool search_awaits_favourites(const search *state);
 
 /* About how many more evaluations it wants if nothing improves; 0 once gains have stopped. */
 size_t search_patience(const search *state);

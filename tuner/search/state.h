@@ -35,6 +35,7 @@ struct search {
     size_t *taken, taken_count; /* pending and observed points, in order */
     size_t *observed, observed_count;
     size_t favourite;      /* the point of least cost; NO_POINT without estimates */
+    size_t leader;         /* the fastest on the most similar problem; NO_POINT without hints */
     size_t best;           /* NO_POINT while nothing has passed */
     double bar, fruitless; /* the time to beat for a gain, and the effort spent since the last one */
     struct surrogate *model;

@@ -287,6 +287,7 @@ size_t surrogate_propose(search *state) {
     if (!is_guided && (state->taken_count < RANDOM_STARTS || state->best == NO_POINT)) return random_open_point(state);
     if (!state->model) state->model = surrogate_create(state);
     if (state->favourite != NO_POINT && state->points[state->favourite].progress == POINT_OPEN) return state->favourite;
+    if (state->leader != NO_POINT && state->points[state->leader].progress == POINT_OPEN) return state->leader;
     for (size_t i = 0; i < state->scout_count; i++)
         if (state->points[state->scouts[i]].progress == POINT_OPEN) return state->scouts[i];
     while (state->model->next_hint < state->hint_count) {

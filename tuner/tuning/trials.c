@@ -73,8 +73,8 @@ static search_end why_end(const searcher *s) {
     const shape_run *run = s->run;
     if (run->known == run->count) return run->space->is_sample ? END_CONVERGED : END_EXHAUSTED;
     if (allowance(s) == 0) return has_budget(run->session->options) ? END_EVALUATIONS : END_CONVERGED;
-    /* Without the favourite, a measured header could be slower than an estimated one. */
-    bool has_enough = run->best != NO_POINT && !search_awaits_favourite(s->state);
+    /* Without them, a shape could be slower than if it had been estimated, or had not been listed at all. */
+    bool has_enough = run->best != NO_POINT && !search_awaits_favourites(s->state);
     return run->deadline > 0 && now() > run->deadline && has_enough ? END_BUDGET : END_NONE;
 }
 
