@@ -43,7 +43,7 @@ static atrt_status hop(const flow *f, atrt_pass pass, int64_t filled, int64_t mo
 }
 
 static atrt_status exchange(const flow *f, atrt_pass pass) {
-    int64_t most = atrt_thinnest(&f->plan->division);
+    int64_t most = f->plan->division.thinnest;
     for (int64_t filled = 0; filled < pass.margin; filled += most)
         ATRT_TRY(hop(f, pass, filled, pass.margin - filled < most ? pass.margin - filled : most));
     return ATRT_OK;

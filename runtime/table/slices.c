@@ -27,15 +27,14 @@ atrt_slice atrt_slice_of(const atrt_division *division, int rank) {
     return (atrt_slice){.first = first, .count = count, .halo = count ? division->halo : 0};
 }
 
-int64_t atrt_thinnest(const atrt_division *division) { return atrt_slice_of(division, division->holders - 1).count; }
-
 int64_t atrt_hops(const atrt_division *division, int64_t depth) {
-    return depth > 0 ? (depth - 1) / atrt_thinnest(division) + 1 : 0;
+    return depth > 0 ? (depth - 1) / division->thinnest + 1 : 0;
 }
 
 bool atrt_division_add_halo(atrt_division *division, int64_t reach, int64_t period) {
     if (division->holders <= 1 || reach == 0) return true;
-    if (reach > atrt_thinnest(division)) return false;
+    division->thinnest = atrt_slice_of(division, division->holders - 1).count;
+    if (reach > division->thinnest) return false;
     division->period = period;
     division->halo = period * reach;
     return true;
@@ -55,7 +54,7 @@ atrt_status atrt_divide_call(const atrt_call *whole, int ranks, atrt_division *d
     return atrt_fail(ATRT_ERROR_ARGUMENT,
                      "%s: %s=%" PRId64 " on %d ranks leaves a slice of %" PRId64
                      ", which is thinner than the radius of %" PRId64 "; use fewer ranks",
-                     program->name, dim, division->extent, ranks, atrt_thinnest(division), reach);
+                     program->name, dim, division->extent, ranks, division->thinnest, reach);
 }
 
 int atrt_neighbour(const atrt_division *division, bool is_ring, int rank, int side) {

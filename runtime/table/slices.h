@@ -10,10 +10,11 @@ enum { ATRT_LOW, ATRT_HIGH, ATRT_SIDES, ATRT_NO_RANK = -1 };
 typedef struct atrt_division {
     int64_t extent, multiple;
     int ranks;
-    int holders;    /* the first ranks, whose slices are not empty */
-    int longer;     /* the first ranks, which hold one multiple more than the rest */
-    int64_t halo;   /* that a holder allocates on each side */
-    int64_t period; /* steps from one exchange to the next, in a table with rounds */
+    int holders;      /* the first ranks, whose slices are not empty */
+    int longer;       /* the first ranks, which hold one multiple more than the rest */
+    int64_t halo;     /* that a holder allocates on each side */
+    int64_t thinnest; /* the count of the last holder; set with the halo */
+    int64_t period;   /* steps from one exchange to the next, in a table with rounds */
 } atrt_division;
 
 /* Deals the extent out as evenly as the multiple allows. There is no halo yet. */
@@ -27,11 +28,8 @@ atrt_status atrt_divide_call(const atrt_call *whole, int ranks, atrt_division *d
 
 atrt_slice atrt_slice_of(const atrt_division *division, int rank);
 
-/* The count of the thinnest slice that is not empty. A halo that is deeper travels in hops of that many units: each
- * rank passes on what it has just received. */
-int64_t atrt_thinnest(const atrt_division *division);
-
-/* The hops that fill halos so deep. */
+/* The hops that fill halos so deep. In each, a rank passes on as many units as the thinnest slice has, from its own
+ * slice or from what it has just received. */
 int64_t atrt_hops(const atrt_division *division, int64_t depth);
 
 /* The rank that fills the halo on that side, or ATRT_NO_RANK. */
