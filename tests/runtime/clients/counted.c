@@ -4,6 +4,7 @@
  *   many=SHAPES        calls each of that many shapes once, with n=7 after every tenth, and prints the peak of memory
  *   others             describes, measures and prepares, which are no calls, and makes an empty call and a bad one
  *   cd=FOLDER, fork, release, wait (until it is killed) */
+#include <glob.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -47,6 +48,27 @@ static void call_others(void) {
     if (twice_run(14, NULL, y, stream) == ATRT_OK) exit(WRONG_ANSWER);
 }
 
+static size_t threads_awake(void) {
+    glob_t tasks;
+    size_t count = 0;
+    glob("/proc/self/task/*/stat", 0, NULL, &tasks);
+    for (size_t i = 0; i < tasks.gl_pathc; i++) {
+        char state = 'S';
+        FILE *file = fopen(tasks.gl_pathv[i], "r");
+        if (file && fscanf(file, "%*d %*s %c", &state) == 1) count += state != 'S';
+        if (file) fclose(file);
+    }
+    globfree(&tasks);
+    return count;
+}
+
+/* Unlike glibc's malloc, that of GCC 12's AddressSanitizer stays locked in the child if another thread was in it, as
+ * the recorder's is while it starts. */
+static pid_t fork_when_alone(void) {
+    while (threads_awake() > 1) usleep(10000);
+    return fork();
+}
+
 int main(int count, char **words) {
     stream = open_stream();
     x = device_floats(LONGEST), y = device_floats(LONGEST);
@@ -57,7 +79,7 @@ int main(int count, char **words) {
         if (sscanf(*word, "many=%ld", &n) == 1) call_many(n);
         if (strcmp(*word, "others") == 0) call_others();
         if (strncmp(*word, "cd=", 3) == 0 && chdir(*word + 3) != 0) return WRONG_ANSWER;
-        if (strcmp(*word, "fork") == 0 && fork() > 0) wait(NULL);
+        if (strcmp(*word, "fork") == 0 && fork_when_alone() > 0) wait(NULL);
         if (strcmp(*word, "release") == 0) twice_release();
         if (strcmp(*word, "wait") == 0) pause();
     }
