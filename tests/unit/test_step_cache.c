@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/cuda/driver.h"
 #include "runtime/launch/recipe.h"
+#include "tests/support/recipes.h"
 #include "tests/support/support.h"
 
 static atrt_program program;
@@ -22,11 +22,6 @@ static cu_result encode(void *map, int type, uint32_t rank, cu_pointer address, 
     return CU_OK;
 }
 
-static cu_result tell_version(int *version) {
-    *version = 12060;
-    return CU_OK;
-}
-
 static cu_result launch(cu_function kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared, atrt_stream stream, void **params,
                         void **extra) {
@@ -41,16 +36,13 @@ static cu_result launch(cu_function kernel, unsigned grid_x, unsigned grid_y, un
 
 static int set_up(void **state) {
     (void)state;
-    const char *lines[] = {"name k\ndim n\nbuffer x;1;in;n\nvariant 90;12060;A=1\nkernel k;k\n"
-                           "launch 0;600 / n;1;1;32;1;1;0\nrepeat n == 2 ? 2 : 1\nparam x + 10 * n + iteration\n"
-                           "tensor x;1;0;n;;;;;;;;;64;;;;;;;;;;;;;;;\ntarget 90;132;1980;GPU\n",
-                           NULL};
-    const atrt_blob blobs[] = {{.atrt_data = "", .atrt_size = 1}, {.atrt_data = "", .atrt_size = 1}};
-    atrt_table table = {.atrt_format = 2, .atrt_text = lines, .atrt_blobs = blobs, .atrt_blob_count = 2};
-    atrt_cuda = (atrt_driver){.version = tell_version, .launch = launch, .encode_map = encode};
+    static const char records[] = "name k\ndim n\nbuffer x;1;in;n\nvariant 90;12060;A=1\nkernel k;k\n"
+                                  "launch 0;600 / n;1;1;32;1;1;0\nrepeat n == 2 ? 2 : 1\nparam x + 10 * n + iteration\n"
+                                  "tensor x;1;0;n;;;;;;;;;64;;;;;;;;;;;;;;;";
+    use_driver((atrt_driver){.launch = launch, .encode_map = encode});
     module.steps = atrt_step_cache_create();
     encodings = 0;
-    return atrt_program_parse(&program, &table) != ATRT_OK;
+    return parse_recipe(&program, 2, records) != ATRT_OK;
 }
 
 static int tear_down(void **state) {

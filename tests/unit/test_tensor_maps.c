@@ -1,8 +1,8 @@
 /* Tensor maps, from a table's records to the driver's arguments. */
 #include <string.h>
 
-#include "runtime/cuda/driver.h"
 #include "runtime/launch/recipe.h"
+#include "tests/support/recipes.h"
 #include "tests/support/support.h"
 
 static text described;
@@ -37,11 +37,6 @@ static cu_result encode_im2col(void *map, int type, uint32_t rank, cu_pointer ad
     return CU_OK;
 }
 
-static cu_result tell_version(int *version) {
-    *version = 12060;
-    return CU_OK;
-}
-
 static cu_result launch_nothing(cu_function kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                                 unsigned block_y, unsigned block_z, unsigned shared, atrt_stream stream, void **params,
                                 void **extra) {
@@ -52,16 +47,10 @@ static cu_result launch_nothing(cu_function kernel, unsigned grid_x, unsigned gr
 
 /* What the driver is told for a launch with this record, or "damaged". */
 static const char *encoded(uint32_t table_format, const char *record) {
-    const char *lines[] = {"name k\nvariant 90;12060;A=1\nkernel k;k\nlaunch 0;1;1;1;32;1;1;0\n", record,
-                           "\ntarget 90;132;1980;GPU\n", NULL};
-    const atrt_blob blobs[] = {{.atrt_data = "", .atrt_size = 1}, {.atrt_data = "", .atrt_size = 1}};
-    atrt_table table = {.atrt_format = table_format, .atrt_text = lines, .atrt_blobs = blobs, .atrt_blob_count = 2};
+    const char *records = format("name k\nvariant 90;12060;A=1\nkernel k;k\nlaunch 0;1;1;1;32;1;1;0\n%s", record);
     atrt_program program;
-    atrt_cuda = (atrt_driver){.version = tell_version,
-                              .launch = launch_nothing,
-                              .encode_map = encode_tiled,
-                              .encode_im2col_map = encode_im2col};
-    if (atrt_program_parse(&program, &table) == ATRT_OK)
+    use_driver((atrt_driver){.launch = launch_nothing, .encode_map = encode_tiled, .encode_im2col_map = encode_im2col});
+    if (parse_recipe(&program, table_format, records) == ATRT_OK)
         assert_int_equal(atrt_recipe_run(&(atrt_call){.program = &program}, program.variants, &(atrt_module){0}, NULL),
                          ATRT_OK);
     else text_print(&described, "damaged");
