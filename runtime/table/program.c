@@ -20,6 +20,7 @@ typedef struct reader {
     atrt_group *group;
     atrt_target *target;
     atrt_entry *entry;
+    atrt_model_reader models;
     char *fields[MAX_FIELDS];
     bool exhausted;
 } reader;
@@ -428,6 +429,7 @@ static bool read_target(reader *r) {
     *(r->target ? &r->target->next : &r->program->targets) = target;
     r->target = target;
     r->entry = NULL;
+    r->models.set = NULL;
     return true;
 }
 
@@ -469,7 +471,8 @@ static bool read_probes(reader *r) {
 }
 
 static bool read_let(reader *r) {
-    return r->entry && atrt_model_add_line(&r->program->arena, &r->entry->model, r->slot_names, r->fields[0], -1, 0);
+    return r->entry &&
+           atrt_model_add_line(&r->program->arena, &r->models, &r->entry->model, r->slot_names, r->fields[0], -1, 0);
 }
 
 /* The weight is two integers, because a program's locale could change how a fraction is read. */
@@ -482,7 +485,8 @@ static bool read_term(reader *r) {
     for (; exponent > 0; exponent--) weight *= 2;
     for (; exponent < 0; exponent++) weight /= 2;
     r->target->predicts = true;
-    return atrt_model_add_line(&r->program->arena, &r->entry->model, r->slot_names, r->fields[3], group, weight);
+    return atrt_model_add_line(&r->program->arena, &r->models, &r->entry->model, r->slot_names, r->fields[3], group,
+                               weight);
 }
 
 static bool read_corrections(reader *r) {

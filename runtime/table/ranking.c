@@ -1,11 +1,10 @@
 #include "runtime/table/ranking.h"
 
 #include <float.h>
-#include <string.h>
 
 /* Entries go tier by tier. A target with time models has no TIER_NEAREST, and one without has no predictions. */
 typedef enum tier {
-    TIER_LIKELY, /* tuned for these sizes, or nearly the fastest on a nearby probe */
+    TIER_LIKELY, /* tuned for these sizes, or timed on a nearby probe */
     TIER_PREDICTED,
     TIER_NEAREST,
     TIER_GENERAL,
@@ -24,7 +23,7 @@ void atrt_ranking_start(atrt_ranking *ranking, const atrt_call *call) {
     ranking->call = call;
     take_logs(call, ranking->logs);
     atrt_probes_find(&call->target->probes, ranking->logs, &ranking->near);
-    memset(ranking->predictions, 0, sizeof ranking->predictions);
+    ranking->predicted_set = NULL;
     ranking->filter = NULL;
     ranking->refused = (atrt_variant_set){0};
 }
@@ -48,29 +47,38 @@ static inline int tuned_rank(const atrt_call *call, const atrt_entry *entry) {
     return entry->scope == ATRT_SCOPE_NEAR ? RANK_SAME_SIZES : 0;
 }
 
-static inline tier tier_of(const atrt_ranking *ranking, const atrt_entry *entry) {
+static inline const atrt_predictions *predictions_with(atrt_ranking *ranking, const atrt_time_model *model) {
+    if (ranking->predicted_set != model->set)
+        atrt_models_predict(model->set, ranking->call->slots, &ranking->near, &ranking->predictions);
+    ranking->predicted_set = model->set;
+    return &ranking->predictions;
+}
+
+/* Where a kernel's cost was too high for it to be timed, its fitted model is only a guess. */
+static inline bool is_guess(atrt_ranking *ranking, const atrt_time_model *model) {
+    return model->has_corrections && !(predictions_with(ranking, model)->evidence[model->number] > 0);
+}
+
+static inline tier tier_of(atrt_ranking *ranking, const atrt_entry *entry) {
     const atrt_call *call = ranking->call;
     if (tuned_rank(call, entry)) return TIER_LIKELY;
     if (entry->scope == ATRT_SCOPE_EXACT) return TIER_NEVER;
-    if (entry->model.lines) return atrt_model_contends(&entry->model, &ranking->near) ? TIER_LIKELY : TIER_PREDICTED;
+    if (entry->model.set) return is_guess(ranking, &entry->model) ? TIER_PREDICTED : TIER_LIKELY;
     if (entry->scope == ATRT_SCOPE_GENERAL) return TIER_GENERAL;
     return call->target->predicts ? TIER_NEVER : TIER_NEAREST;
 }
 
-static float predict(atrt_ranking *ranking, const atrt_entry *entry) {
-    int index = entry->variant->index;
-    if (index < ATRT_KEPT_PREDICTIONS && ranking->predictions[index] > 0) return ranking->predictions[index];
-    double time = atrt_model_predict(&entry->model, ranking->call->slots, &ranking->near);
-    float kept = time > 0 && time < (double)FLT_MAX ? (float)time : FLT_MAX;
-    if (index < ATRT_KEPT_PREDICTIONS) ranking->predictions[index] = kept;
-    return kept;
+static inline float predict(atrt_ranking *ranking, const atrt_time_model *model) {
+    return predictions_with(ranking, model)->ns[model->number];
 }
 
 /* Lower is better; entries of equal rank keep the table's order. */
-static double rank(atrt_ranking *ranking, const atrt_entry *entry, tier own) {
+static inline double rank(atrt_ranking *ranking, const atrt_entry *entry, tier own) {
     if (own <= TIER_PREDICTED) {
         int tuned = tuned_rank(ranking->call, entry);
-        return tuned ? tuned : (double)predict(ranking, entry);
+        if (tuned) return tuned;
+        float ns = predict(ranking, &entry->model);
+        return ns > 0 ? (double)ns : DBL_MAX;
     }
     return own == TIER_NEAREST ? distance_from(ranking->call, ranking->logs, entry) : 0;
 }
@@ -121,7 +129,6 @@ double atrt_entry_predicted_time(const atrt_call *call, const atrt_entry *entry)
     atrt_ranking_start(&ranking, call);
     /* A kernel that won several shapes has its model on the first of its entries. */
     for (const atrt_entry *other = call->target->entries; other; other = other->next)
-        if (other->variant == entry->variant && other->model.lines)
-            return atrt_model_predict(&other->model, call->slots, &ranking.near);
+        if (other->variant == entry->variant && other->model.set) return (double)predict(&ranking, &other->model);
     return atrt_entry_is_exact(call, entry) ? (double)entry->time_ns : 0;
 }

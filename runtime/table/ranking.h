@@ -4,8 +4,6 @@
 
 #include "runtime/table/select.h"
 
-enum { ATRT_KEPT_PREDICTIONS = 128 };
-
 /* Whether a kernel may have the call. It must say the same of all entries of one variant. */
 typedef bool atrt_entry_filter(void *context, const atrt_entry *entry);
 
@@ -14,7 +12,8 @@ typedef struct atrt_ranking {
     const atrt_call *call;
     double logs[ATRT_DIM_LIMIT];
     atrt_neighbours near;
-    float predictions[ATRT_KEPT_PREDICTIONS]; /* by variant; 0 until it is needed */
+    const atrt_model_set *predicted_set; /* which `predictions` are of, or NULL */
+    atrt_predictions predictions;
     atrt_entry_filter *filter; /* NULL takes all. It is asked only of an entry that would be the best so far. */
     void *filter_context;
     atrt_variant_set refused; /* by the filter, or by the caller; they are offered no more */

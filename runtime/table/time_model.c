@@ -4,23 +4,44 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/expr/batch.h"
 #include "runtime/table/program.h"
 
-/* A model reads no argument, so its `let` values take the slots from there on. */
-enum { FIRST_LET = ATRT_SLOT_ARGS };
+/* A model reads no argument, so the slots from there on stand for places in its batch. */
+enum { FIRST_PLACE = ATRT_SLOT_ARGS };
+
+/* A model starts a new set unless the last one has this much room. The tuner writes up to eight terms, and matmul's
+ * costs have about 150 parts. A model with too many parts predicts nothing. */
+enum { MODEL_TERMS = 64, MODEL_PARTS = 512, SET_TERMS = 1024 };
+
+/* A loop over a multiple of this many models is one that compilers turn into vector instructions. */
+enum { LANES = 8 };
+
+typedef struct model_term {
+    double weight;
+    int place; /* of its value in the batch */
+    uint8_t model, group;
+} model_term;
+
+struct atrt_model_set {
+    int model_count, term_count;
+    int16_t (*corrections)[ATRT_SET_MODELS]; /* by probe, or NULL; 0 where the kernel was not timed */
+    model_term terms[SET_TERMS];
+    atrt_batch batch;
+};
 
 /* A probe weighs 1 / (blur + squared distance in octaves)^2, against `doubt` for no correction at all. */
-static const double blur = 0.3, doubt = 0.5;
+static const float blur = 0.3F, doubt = 0.5F;
 
 typedef struct model_scope {
     atrt_arena *arena;
     const char *const *names;
-    int let_count;
+    const atrt_model_reader *reader;
 } model_scope;
 
 static const atrt_expr *resolve(void *context, const char *name, size_t length) {
     const model_scope *scope = context;
-    for (int slot = 0; slot < FIRST_LET; slot++) {
+    for (int slot = 0; slot < FIRST_PLACE; slot++) {
         const char *known = scope->names[slot];
         if (known && strncmp(known, name, length) == 0 && !known[length])
             return atrt_expr_leaf(scope->arena, ATRT_SLOT, slot);
@@ -29,22 +50,40 @@ static const atrt_expr *resolve(void *context, const char *name, size_t length) 
     if (length <= prefix || strncmp(name, ATRT_LET_PREFIX, prefix) != 0) return NULL;
     char *end;
     long number = strtol(name + prefix, &end, 10);
-    if (end != name + length || number >= scope->let_count) return NULL;
-    return atrt_expr_leaf(scope->arena, ATRT_SLOT, FIRST_LET + number);
+    if (end != name + length || number >= scope->reader->let_count) return NULL;
+    return atrt_expr_leaf(scope->arena, ATRT_SLOT, FIRST_PLACE + scope->reader->lets[number]);
 }
 
-bool atrt_model_add_line(atrt_arena *arena, atrt_time_model *model, const char *const *names, const char *expression,
-                         int group, double weight) {
-    model_scope scope = {.arena = arena, .names = names, .let_count = model->let_count};
+static bool has_room(const atrt_model_set *set) {
+    return set && set->model_count < ATRT_SET_MODELS && set->term_count <= SET_TERMS - MODEL_TERMS &&
+           set->batch.count <= ATRT_BATCH_PARTS - MODEL_PARTS;
+}
+
+static bool start_model(atrt_arena *arena, atrt_model_reader *reader, atrt_time_model *model) {
+    if (!has_room(reader->set)) reader->set = atrt_arena_take(arena, sizeof *reader->set);
+    if (!reader->set) return false;
+    reader->let_count = 0;
+    *model = (atrt_time_model){.set = reader->set, .number = reader->set->model_count++};
+    return true;
+}
+
+bool atrt_model_add_line(atrt_arena *arena, atrt_model_reader *reader, atrt_time_model *model, const char *const *names,
+                         const char *expression, int group, double weight) {
+    if (!model->set && !start_model(arena, reader, model)) return false;
+    atrt_model_set *set = model->set;
+    if (group >= ATRT_TERM_GROUPS || set->term_count == SET_TERMS) return false;
+    if (group < 0 && reader->let_count == ATRT_MAX_LETS) return false;
+    atrt_arena brief = {0};
+    model_scope scope = {.arena = &brief, .names = names, .reader = reader};
     atrt_syntax_error error;
-    atrt_model_line *line = atrt_arena_take(arena, sizeof *line);
-    if (!line || group >= ATRT_TERM_GROUPS || (group < 0 && model->let_count == ATRT_MAX_LETS)) return false;
-    *line = (atrt_model_line){
-        .value = atrt_expr_parse(arena, expression, resolve, &scope, &error), .group = group, .weight = weight};
-    if (!line->value) return false;
-    model->let_count += group < 0;
-    *(model->last ? &model->last->next : &model->lines) = line;
-    model->last = line;
+    const atrt_expr *value = atrt_expr_parse(&brief, expression, resolve, &scope, &error);
+    int place = value ? atrt_batch_add(&set->batch, value, FIRST_PLACE) : -1;
+    atrt_arena_free(&brief);
+    if (place < 0) return false;
+    if (group < 0) reader->lets[reader->let_count++] = place;
+    else
+        set->terms[set->term_count++] =
+            (model_term){.weight = weight, .place = place, .model = (uint8_t)model->number, .group = (uint8_t)group};
     return true;
 }
 
@@ -54,17 +93,17 @@ static bool next_number(char **list, int64_t *number) {
     return *list != start;
 }
 
-bool atrt_model_read_corrections(atrt_arena *arena, atrt_time_model *model, atrt_probes *probes, char *list) {
-    int own = model->number = probes->model_count++;
-    int16_t *corrections = atrt_arena_take(arena, (size_t)probes->count * sizeof *corrections);
-    for (int i = 0; corrections && i < probes->count; i++) {
+bool atrt_model_read_corrections(atrt_arena *arena, atrt_time_model *model, const atrt_probes *probes, char *list) {
+    atrt_model_set *set = model->set;
+    if (!set || probes->count == 0) return false;
+    if (!set->corrections) set->corrections = atrt_arena_take(arena, (size_t)probes->count * sizeof *set->corrections);
+    for (int i = 0; set->corrections && i < probes->count; i++) {
         int64_t number;
-        if (!next_number(&list, &number) || number < -INT16_MAX || number > INT16_MAX) return false;
-        corrections[i] = (int16_t)number;
-        if (number > 0 && own < 64 * ATRT_MODEL_WORDS) probes->contenders[i].words[own / 64] |= (uint64_t)1 << own % 64;
+        if (!next_number(&list, &number) || number < 0 || number > INT16_MAX) return false;
+        set->corrections[i][model->number] = (int16_t)number;
     }
-    model->corrections = corrections;
-    return corrections && !*list;
+    model->has_corrections = true;
+    return set->corrections && !*list;
 }
 
 static int widest_dim(const float *logs, int count, int dim_count) {
@@ -98,20 +137,15 @@ bool atrt_probes_read(atrt_arena *arena, atrt_probes *probes, const bool *is_str
     size_t count = (size_t)(numbers / dim_count), width = (size_t)dim_count;
     atrt_sorted_probe *sorted = atrt_arena_take(arena, count * sizeof *sorted);
     float *sorted_logs = atrt_arena_take(arena, count * width * sizeof *logs);
-    atrt_model_set *contenders = atrt_arena_take(arena, count * sizeof *contenders);
-    if (!sorted || !sorted_logs || !contenders) return false;
+    if (!sorted || !sorted_logs) return false;
     int key_dim = widest_dim(logs, (int)count, dim_count);
     for (size_t i = 0; i < count; i++)
         sorted[i] = (atrt_sorted_probe){.key = logs[i * width + (size_t)key_dim], .index = (int)i};
     qsort(sorted, count, sizeof *sorted, by_key);
     for (size_t i = 0; i < count; i++)
         memcpy(&sorted_logs[i * width], &logs[(size_t)sorted[i].index * width], width * sizeof *logs);
-    *probes = (atrt_probes){.count = (int)count,
-                            .dim_count = dim_count,
-                            .key_dim = key_dim,
-                            .sorted = sorted,
-                            .logs = sorted_logs,
-                            .contenders = contenders};
+    *probes = (atrt_probes){
+        .count = (int)count, .dim_count = dim_count, .key_dim = key_dim, .sorted = sorted, .logs = sorted_logs};
     return true;
 }
 
@@ -151,31 +185,38 @@ void atrt_probes_find(const atrt_probes *probes, const double *logs, atrt_neighb
         goes_up = goes_up && consider(probes, above + i, own, found);
         goes_down = goes_down && consider(probes, above - 1 - i, own, found);
     }
-    for (int i = 0; i < found->count; i++)
-        for (int k = 0; k < ATRT_MODEL_WORDS; k++)
-            found->contenders.words[k] |= probes->contenders[found->probes[i]].words[k];
 }
 
-static double correction(const atrt_time_model *model, const atrt_neighbours *near) {
-    double sum = doubt * ATRT_UNCORRECTED, weights = doubt;
-    for (int i = 0; model->corrections && i < near->count; i++) {
-        int own = abs(model->corrections[near->probes[i]]);
-        double spread = blur + (double)near->distances[i], weight = own ? 1 / (spread * spread) : 0;
-        sum += weight * own;
-        weights += weight;
+/* Leaves in `ns` the weighted sums of the corrections. */
+static void weigh_corrections(const atrt_model_set *set, const atrt_neighbours *near, atrt_predictions *predicted) {
+    *predicted = (atrt_predictions){0};
+    int count = (set->model_count + LANES - 1) / LANES * LANES;
+    for (int i = 0; set->corrections && i < near->count; i++) {
+        const int16_t *row = set->corrections[near->probes[i]];
+        float spread = blur + near->distances[i], weight = 1 / (spread * spread);
+        for (int k = 0; k < count; k++) {
+            int16_t was_timed = (int16_t)(row[k] < 1 ? row[k] : 1);
+            predicted->ns[k] += weight * (float)row[k];
+            predicted->evidence[k] += weight * (float)was_timed;
+        }
     }
-    return sum / (weights * ATRT_UNCORRECTED);
 }
 
-double atrt_model_predict(const atrt_time_model *model, const int64_t *slots, const atrt_neighbours *near) {
-    int64_t values[FIRST_LET + ATRT_MAX_LETS], *next_let = values + FIRST_LET;
-    memcpy(values, slots, FIRST_LET * sizeof *values);
-    double sums[ATRT_TERM_GROUPS] = {0};
-    const char *fault = NULL;
-    for (const atrt_model_line *line = model->lines; line; line = line->next) {
-        int64_t value = atrt_expr_value(line->value, values, &fault);
-        if (line->group < 0) *next_let++ = value;
-        else if (value > 0) sums[line->group] += line->weight * (double)value;
+void atrt_models_predict(const atrt_model_set *set, const int64_t *slots, const atrt_neighbours *near,
+                         atrt_predictions *predicted) {
+    atrt_batch_values values;
+    atrt_batch_evaluate(&set->batch, slots, &values);
+    double sums[ATRT_SET_MODELS][ATRT_TERM_GROUPS];
+    memset(sums, 0, (size_t)set->model_count * sizeof *sums);
+    for (const model_term *term = set->terms; term < set->terms + set->term_count; term++) {
+        int64_t value = values.at[term->place];
+        if (value == ATRT_NO_VALUE) sums[term->model][0] = DBL_MAX;
+        sums[term->model][term->group] += term->weight * (double)(value > 0 ? value : 0);
     }
-    return fault ? 0 : atrt_blend_groups(sums) * correction(model, near);
+    weigh_corrections(set, near, predicted);
+    for (int i = 0; i < set->model_count; i++) {
+        float correction = (predicted->ns[i] / ATRT_UNCORRECTED + doubt) / (predicted->evidence[i] + doubt);
+        double ns = atrt_blend_groups(sums[i]) * (double)correction;
+        predicted->ns[i] = ns < (double)FLT_MAX ? (float)ns : 0;
+    }
 }

@@ -10,7 +10,7 @@ enum {
     ATRT_TERM_GROUPS = 4,
     ATRT_MAX_LETS = 128,
     ATRT_NEIGHBOURS = 8,
-    ATRT_MODEL_WORDS = 2,   /* of a set of models; one past those contends everywhere */
+    ATRT_SET_MODELS = 128,
     ATRT_UNCORRECTED = 1000 /* corrections are in thousandths */
 };
 
@@ -28,25 +28,27 @@ static inline double atrt_blend_groups(const double sums[ATRT_TERM_GROUPS]) {
     return sums[0] + (longest > 0 ? 0.75 * longest + 0.25 * cubes / (longest * longest) : 0);
 }
 
-typedef struct atrt_model_line {
-    struct atrt_model_line *next;
-    const atrt_expr *value;
-    int group; /* of a term; -1 for a `let` */
-    double weight;
-} atrt_model_line;
+/* Models of one target that are all worked out in one go, which costs far less than one by one. */
+typedef struct atrt_model_set atrt_model_set;
 
-/* With no lines, there is no model. */
+/* With no set, there is no model. */
 typedef struct atrt_time_model {
-    atrt_model_line *lines, *last;
-    int let_count;
-    /* By probe, or NULL. 0: it was not timed there. Negative: it was, and lost by far. */
-    const int16_t *corrections;
-    int number; /* among the target's models with corrections */
+    atrt_model_set *set;
+    int number; /* in the set */
+    bool has_corrections;
 } atrt_time_model;
 
-typedef struct atrt_model_set {
-    uint64_t words[ATRT_MODEL_WORDS];
-} atrt_model_set;
+/* What is kept from one record of a target's models to the next. It starts as zeros. */
+typedef struct atrt_model_reader {
+    atrt_model_set *set;
+    int lets[ATRT_MAX_LETS], let_count; /* the places of the latest model's in the set's batch */
+} atrt_model_reader;
+
+/* By a model's number. */
+typedef struct atrt_predictions {
+    float ns[ATRT_SET_MODELS];       /* 0 where it cannot be computed */
+    float evidence[ATRT_SET_MODELS]; /* the weight of the nearby probes that the kernel was timed on; 0 for none */
+} atrt_predictions;
 
 typedef struct atrt_sorted_probe {
     float key; /* the logarithm of the dimension that varies most */
@@ -54,35 +56,28 @@ typedef struct atrt_sorted_probe {
 } atrt_sorted_probe;
 
 typedef struct atrt_probes {
-    int count, dim_count, key_dim, model_count;
+    int count, dim_count, key_dim;
     const atrt_sorted_probe *sorted; /* by rising key */
     const float *logs;               /* `dim_count` for each probe, in that order */
-    atrt_model_set *contenders;      /* by probe */
 } atrt_probes;
 
 typedef struct atrt_neighbours {
     int count, probes[ATRT_NEIGHBOURS];
     float distances[ATRT_NEIGHBOURS]; /* squared, and rising */
-    atrt_model_set contenders;
 } atrt_neighbours;
 
 /* Each is false for a damaged record, or when memory runs out. `names` has the slots up to the last dimension. A `let`
  * has group -1. */
-bool atrt_model_add_line(atrt_arena *arena, atrt_time_model *model, const char *const *names, const char *expression,
-                         int group, double weight);
-bool atrt_model_read_corrections(atrt_arena *arena, atrt_time_model *model, atrt_probes *probes, char *list);
+bool atrt_model_add_line(atrt_arena *arena, atrt_model_reader *reader, atrt_time_model *model, const char *const *names,
+                         const char *expression, int group, double weight);
+bool atrt_model_read_corrections(atrt_arena *arena, atrt_time_model *model, const atrt_probes *probes, char *list);
 bool atrt_probes_read(atrt_arena *arena, atrt_probes *probes, const bool *is_stride, int dim_count, char *list);
 
 /* `logs` has the logarithm of each dimension, and 0 for a stride. */
 void atrt_probes_find(const atrt_probes *probes, const double *logs, atrt_neighbours *found);
 
-/* Whether the kernel came near the best on any of these probes. Only such kernels are worth a prediction at first. */
-static inline bool atrt_model_contends(const atrt_time_model *model, const atrt_neighbours *near) {
-    if (!model->corrections || near->count == 0 || model->number >= 64 * ATRT_MODEL_WORDS) return true;
-    return (near->contenders.words[model->number / 64] >> model->number % 64) & 1;
-}
-
-/* Nanoseconds for the device and dimensions in a call's slots; 0 when that cannot be computed. */
-double atrt_model_predict(const atrt_time_model *model, const int64_t *slots, const atrt_neighbours *near);
+/* For the device and dimensions in a call's slots. */
+void atrt_models_predict(const atrt_model_set *set, const int64_t *slots, const atrt_neighbours *near,
+                         atrt_predictions *predicted);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gen/spec/formula.h"
+#include "runtime/expr/batch.h"
 #include "tests/support/support.h"
 
 static atrt_arena arena;
@@ -237,6 +238,44 @@ static void a_folded_and_printed_tree_parses_to_the_same_values(void **state) {
     assert_true(computed > 5000);
 }
 
+/* A batch cannot tell that number from a fault. */
+static bool meets_least_integer(const atrt_expr *tree, const bindings *given) {
+    const char *fault = NULL;
+    bool meets = atrt_expr_value(tree, given->slots, &fault) == ATRT_NO_VALUE;
+    for (int i = 0; i < 3 && tree->operands[i]; i++) meets |= meets_least_integer(tree->operands[i], given);
+    return meets;
+}
+
+static void a_batch_gives_each_expression_the_value_that_it_has_alone(void **state) {
+    (void)state;
+    enum { TREES = 40 };
+    size_t computed = 0, faulted = 0;
+    for (int round = 0; round < 200; round++) {
+        static atrt_batch batch;
+        const atrt_expr *trees[TREES];
+        int places[TREES];
+        batch = (atrt_batch){0};
+        for (int i = 0; i < TREES; i++) {
+            trees[i] = random_tree(3);
+            places[i] = atrt_batch_add(&batch, trees[i], SLOT_COUNT);
+            assert_int_not_equal(places[i], 0);
+        }
+        for (int i = 0; i < TREES; i++) assert_int_equal(atrt_batch_add(&batch, trees[i], SLOT_COUNT), places[i]);
+        bindings given = {{[ATRT_SLOT_DIMS] = (int64_t)below(100), (int64_t)below(3) - 1, [SLOT_KNOBS] = 1LL << 40}};
+        atrt_batch_values values;
+        atrt_batch_evaluate(&batch, given.slots, &values);
+        for (int i = 0; i < TREES; i++) {
+            const char *fault = NULL;
+            int64_t alone = atrt_expr_value(trees[i], given.slots, &fault);
+            if (meets_least_integer(trees[i], &given)) continue;
+            assert_int_equal(values.at[places[i]], fault ? ATRT_NO_VALUE : alone);
+            faulted += fault != NULL;
+            computed += fault == NULL;
+        }
+    }
+    assert_true(computed > 2000 && faulted > 500);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(numbers_have_several_spellings),
@@ -247,6 +286,7 @@ int main(void) {
         TEST(endless_nesting_is_refused_before_the_stack_ends),
         TEST(folding_puts_in_knobs_and_keeps_dimensions),
         TEST(a_folded_and_printed_tree_parses_to_the_same_values),
+        TEST(a_batch_gives_each_expression_the_value_that_it_has_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,6 +91,55 @@ static void nearby_probes_correct_a_model(void **state) {
     assert_string_equal(served(1000000, 1, 256), "large");
 }
 
+static void a_kernel_that_was_not_timed_nearby_comes_after_those_that_were(void **state) {
+    (void)state;
+    assert_int_equal(parse("", "probes 1 1 1 2 1 1 3 1 1 4 1 1 5 1 1 6 1 1 7 1 1 8 1 1 1048576 1 1\n"
+                               "entry 0;cover;verified;1;1 1 1\nterm 0;900;0;1\ncorrections 1000 0 0 0 0 0 0 1000 0\n"
+                               "entry 2;cover;verified;1;1 1 1\nterm 0;100;0;1\ncorrections 0 0 0 0 0 0 0 0 1000\n"),
+                     ATRT_OK);
+    assert_string_equal(served(3, 1, 256), "small");
+    assert_string_equal(served(3, 1, 260), "relaxed");
+    assert_string_equal(served(1000000, 1, 256), "relaxed");
+}
+
+/* Entry i is the fastest where M is i, and takes 1000 + i there. */
+static void models_that_fill_several_sets_all_count(void **state) {
+    (void)state;
+    enum { MODELS = 5 * ATRT_SET_MODELS };
+    text entries = {0};
+    for (int i = 1; i <= MODELS; i++) {
+        text_print(&entries, "entry %d;cover;verified;1;1 1 1\nlet M - %d\nterm 0;%d;0;1\n", i % 3, i, 1000 + i);
+        for (int k = 0; k < i / 50 + 1; k++) text_print(&entries, "term 0;2;0;atrt_0 * atrt_0 * %d\n", k + 1);
+    }
+    assert_int_equal(parse("", entries.bytes), ATRT_OK);
+    for (int64_t m = 1; m <= MODELS; m++) {
+        const atrt_entry *chosen = entry_for((int64_t[]){m, 1, 1}, 256);
+        int place = 1;
+        for (const atrt_entry *next = program.targets->entries; next != chosen; next = next->next) place++;
+        assert_int_equal(place, m);
+    }
+    text_free(&entries);
+}
+
+static void a_model_that_cannot_be_computed_comes_last(void **state) {
+    (void)state;
+    static const char last[] = "entry 1;cover;verified;1;1 1 1\nterm 0;900;0;1\n";
+    assert_int_equal(parse("", format("entry 0;cover;verified;1;1 1 1\nlet 100 / (M - 1)\nterm 0;1;0;1\n"
+                                      "term 1;1;0;K == 1 ? atrt_0 : 5\n%s",
+                                      last)),
+                     ATRT_OK);
+    assert_string_equal(served(1, 1, 256), "large");
+    assert_string_equal(served(1, 2, 256), "small");
+    assert_string_equal(served(2, 1, 256), "small");
+
+    text huge = {0};
+    text_print(&huge, "entry 0;cover;verified;1;1 1 1\n");
+    for (int i = 0; i < 500; i++) text_print(&huge, "term 0;1;-20;M * %d + N * %d\n", i, i);
+    assert_int_equal(parse("", format("%s%s", huge.bytes, last)), ATRT_OK);
+    assert_string_equal(served(1, 1, 256), "large");
+    text_free(&huge);
+}
+
 static void a_stride_is_no_distance(void **state) {
     (void)state;
     static const char entries[] = "entry 0;near;verified;1;128 1 16384\nentry 1;near;verified;1;1024 1 1048576\n";
@@ -106,9 +155,9 @@ static void damaged_models_are_refused(void **state) {
     (void)state;
     static const char *const lines[] = {"term 4;1;0;M", "term 0;-1;0;M", "term 0;1;9999;M", "term 0;1;0;atrt_0",
                                         "let C",        "corrections",   "corrections 1 2", "corrections 99999",
-                                        "probes 1 1 1", "stride 3"};
+                                        "probes 1 1 1", "stride 3",      "corrections -1"};
     for (size_t i = 0; i < COUNT(lines); i++)
-        assert_int_equal(parse("", format("probes 1 1 1\nentry 0;near;verified;1;1 1 1\n%s\n", lines[i])),
+        assert_int_equal(parse("", format("probes 1 1 1\nentry 0;near;verified;1;1 1 1\nterm 0;1;0;M\n%s\n", lines[i])),
                          ATRT_ERROR_TABLE);
     assert_int_equal(parse("", "probes 1 1\n"), ATRT_ERROR_TABLE);
     assert_int_equal(parse("", "term 0;1;0;M\n"), ATRT_ERROR_TABLE);
@@ -198,6 +247,9 @@ int main(void) {
         TEST(the_least_predicted_time_wins_except_on_a_tuned_shape),
         TEST(preparing_leaves_out_kernels_that_no_pointers_can_lead_to),
         TEST(nearby_probes_correct_a_model),
+        TEST(a_kernel_that_was_not_timed_nearby_comes_after_those_that_were),
+        TEST(models_that_fill_several_sets_all_count),
+        TEST(a_model_that_cannot_be_computed_comes_last),
         TEST(a_stride_is_no_distance),
         TEST(damaged_models_are_refused),
         TEST(a_fitted_model_predicts_shapes_that_it_has_not_seen),

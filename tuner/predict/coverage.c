@@ -3,8 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { ALWAYS_CONTENDING = 2, MOST_CONTENDING = 4, FEW_KERNELS = 8 };
-static const double worst_ratio = 6, within_reach = 1.25;
+static const double worst_ratio = 6;
 
 static double shortfall(double time, double best) {
     double excess = (time > 0 && time < worst_ratio * best ? time / best : worst_ratio) - 1;
@@ -35,15 +34,4 @@ size_t coverage_next(const coverage_row *rows, size_t count, size_t shape_count,
         if (gains[kernel] > least_gain && (found == SIZE_MAX || gains[kernel] > gains[found])) found = kernel;
     free(gains);
     return found;
-}
-
-bool coverage_contends(const coverage_row *rows, size_t count, size_t kernel, size_t shape_index) {
-    double own = rows[kernel].times[shape_index];
-    size_t chosen = 0, ahead = 0;
-    for (const coverage_row *row = rows; row < rows + count; row++) {
-        chosen += row->is_chosen;
-        ahead += row->is_chosen && row->times[shape_index] > 0 && row->times[shape_index] < own;
-    }
-    if (chosen <= FEW_KERNELS || ahead < ALWAYS_CONTENDING) return true;
-    return ahead < MOST_CONTENDING && own < within_reach * least_time(rows, count, shape_index, true);
 }

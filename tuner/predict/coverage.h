@@ -15,7 +15,4 @@ typedef struct coverage_row {
 size_t coverage_next(const coverage_row *rows, size_t count, size_t shape_count, const double *weights,
                      double least_gain);
 
-/* Whether the chosen kernel is worth predicting near that shape: few chosen ones beat it there, or none by far. */
-bool coverage_contends(const coverage_row *rows, size_t count, size_t kernel, size_t shape_index);
-
 #endif

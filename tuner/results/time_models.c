@@ -129,19 +129,6 @@ static choice *add_covering(device_selection *of, const spec_t *spec, const cove
     return added;
 }
 
-static const char *write_model(atrt_arena *arena, const cover_view *view, size_t index) {
-    const covering *kernel = &view->stored->kernels[index];
-    const double *corrections = read_numbers(arena, kernel->corrections, view->probe_count);
-    text model = {0};
-    text_print(&model, "%scorrections", kernel->model);
-    for (size_t i = 0; i < view->probe_count; i++) {
-        int sign = coverage_contends(view->rows, view->stored->count, index, i) ? 1 : -1;
-        text_print(&model, " %d", sign * (int)corrections[i]);
-    }
-    text_print(&model, "\n");
-    return text_keep(&model, arena);
-}
-
 /* Shards on GPUs with different amounts of free memory may have had different probes. */
 static const char *longest_probes(const covering_set *stored) {
     const char *longest = "";
@@ -173,6 +160,6 @@ void selection_add_time_models(device_selection *of, const spec_t *spec, const c
         if (!view.rows[i].is_chosen) continue;
         choice *own = find_choice(of, &stored->kernels[i].code);
         if (!own) own = add_covering(of, spec, &view, i);
-        own->model = write_model(arena, &view, i);
+        own->model = arena_print(arena, "%scorrections %s\n", stored->kernels[i].model, stored->kernels[i].corrections);
     }
 }
