@@ -73,6 +73,21 @@ static void a_kernel_that_wins_no_tuned_shape_is_added_where_it_is_fastest(void 
     assert_lacks(read_file("twice_tuned.h"), "BLOCK=1024");
 }
 
+static void a_kernel_is_found_by_its_cost_where_no_screening_probe_shows_its_lead(void **state) {
+    (void)state;
+    write_twice("tune: {BLOCK: [32]}\n" RANGE);
+    tuned("device: orin", "");
+    const char *probes = query_store("autotune.db", "SELECT bytes FROM coverings JOIN blobs ON hash = probes");
+    long last = strtol(strrchr(probes, ' '), NULL, 10);
+    assert_status(shell("rm autotune.db*"), 0);
+    write_twice(format("tune: {BLOCK: [32, 1024]}\ncost: 'BLOCK == 32 ? 4000 : n == %ld ? 2000 : 7000'\n" RANGE, last));
+    const char *script = format(
+        "device: orin; kernel tuned: us=4; kernel tuned block=1024: us=7; kernel tuned block=1024 arg0=%ld: us=2",
+        last);
+    assert_json(tuned(script, ""), "$.covering[0].BLOCK", "1024");
+    assert_contains(served(last), "nearest: BLOCK=1024 ");
+}
+
 static void a_covering_kernel_that_is_wrong_on_an_edge_shape_is_left_out(void **state) {
     (void)state;
     write_twice(BLOCKS RANGE);
@@ -179,6 +194,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_size_in_a_range_gets_the_kernel_that_is_fastest_for_it),
         TEST(a_kernel_that_wins_no_tuned_shape_is_added_where_it_is_fastest),
+        TEST(a_kernel_is_found_by_its_cost_where_no_screening_probe_shows_its_lead),
         TEST(a_covering_kernel_that_is_wrong_on_an_edge_shape_is_left_out),
         TEST(a_winner_that_fails_on_another_shape_keeps_only_its_own_shapes),
         TEST(an_edge_shape_without_room_for_the_scratch_memory_is_skipped),

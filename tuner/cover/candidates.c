@@ -6,15 +6,6 @@
 
 #include "gen/spec/identity.h"
 
-/* A kernel is not timed where its cost is this many times the least, unless it is a chosen one and short anyway. Every
- * chosen one is timed on the first few probes all the same, because a call with unaligned pointers may be left with it.
- */
-enum { SCREENING_RATIO = 2, CHOSEN_RATIO = 3, SHORT_US = 6, ALWAYS_TIMED = 24, LONGEST_ALWAYS_US = 20000 };
-
-/* Shorter calls leave the GPU too idle to meet its power limit. */
-enum { SHORTEST_THROTTLED_US = 10 };
-static const double most_slowdown = 1.3, near_tie = 1.15;
-
 /* The reference is run on nothing larger than this many times the median probe. */
 enum { MOST_CHECKED_WORK = 16 };
 
@@ -52,7 +43,7 @@ void candidate_propose(cover_run *run, const config *chosen, size_t home) {
     added->job = session_submit(run->tuned.session, chosen, &run->tuned.space.gpu, false);
 }
 
-static outcome reject(cover_run *run, cover_candidate *candidate, const reply *failure) {
+outcome candidate_reject(cover_run *run, cover_candidate *candidate, const reply *failure) {
     const spec_t *spec = run->tuned.session->spec;
     atrt_hash_text code = atrt_hash_print(identity_of_strategy(spec, candidate->chosen.strategy));
     trial ended = {
@@ -104,7 +95,7 @@ outcome candidate_verify(cover_run *run, cover_candidate *candidate, size_t prob
         if (found == EDGES_UNTESTED) reply_fail(failure, VERDICT_NO_ROOM, "no edge shape could be tried");
     }
     candidate->is_checked = failure->verdict == VERDICT_OK;
-    return candidate->is_checked ? DONE : reject(run, candidate, failure);
+    return candidate->is_checked ? DONE : candidate_reject(run, candidate, failure);
 }
 
 outcome candidates_settle(cover_run *run) {
@@ -119,96 +110,6 @@ outcome candidates_settle(cover_run *run) {
             show_progress("Checking kernels for other shapes: %td to go", run->candidates + run->count - next);
     }
     return DONE;
-}
-
-/* In microseconds; negative where the kernel cannot serve the probe. */
-static double cost_at(const cover_run *run, const cover_candidate *candidate, size_t probe_index) {
-    const device *gpu = &run->tuned.space.gpu;
-    const int64_t *dims = run->probes.all[probe_index].dims;
-    if (!candidate->code.cubin || !config_admits(&candidate->chosen, gpu, dims)) return -1;
-    return config_cost(&candidate->chosen, gpu, dims) / 1000;
-}
-
-/* The cost of the kernel that is in fact the fastest sets the bar, however low another's cost may be. */
-static double cost_to_beat(const cover_run *run, size_t probe_index) {
-    const cover_candidate *best = candidates_best(run, probe_index);
-    if (best) return cost_at(run, best, probe_index);
-    double least = INFINITY;
-    for (const cover_candidate *next = run->candidates; next < run->candidates + run->count; next++) {
-        double cost = cost_at(run, next, probe_index);
-        if (cost >= 0) least = fmin(least, cost);
-    }
-    return least;
-}
-
-/* Marks in `is_wanted`, which is by candidate and probe, what is to be timed on one probe. */
-static void offer_probe(cover_run *run, size_t probe_index, bool *is_wanted) {
-    probe *offered = &run->probes.all[probe_index];
-    device slow = run->tuned.space.gpu;
-    slow.clock_mhz = (slow.clock_mhz + 1) / 2;
-    double least = cost_to_beat(run, probe_index), chosen_bar = fmax(SHORT_US, CHOSEN_RATIO * least);
-    if (probe_index < ALWAYS_TIMED) chosen_bar = fmax(chosen_bar, LONGEST_ALWAYS_US);
-    /* It must not change afterwards, because times over different numbers of calls do not quite compare. */
-    if (!candidates_best(run, probe_index) && least > 0 && isfinite(least)) offered->expected_us = least;
-    for (cover_candidate *next = run->candidates; next < run->candidates + run->count; next++) {
-        bool is_due = offered->is_screening || (next->is_chosen && run->times_all_probes);
-        if (!is_due || next->was_offered[probe_index]) continue;
-        double cost = cost_at(run, next, probe_index);
-        next->was_offered[probe_index] = cost >= 0 && cost <= (next->is_chosen ? chosen_bar : SCREENING_RATIO * least);
-        if (!next->was_offered[probe_index]) continue;
-        is_wanted[(size_t)(next - run->candidates) * run->probes.count + probe_index] = true;
-        double slow_cost = config_cost(&next->chosen, &slow, offered->dims) / 1000;
-        next->slowdown[probe_index] = cost > 0 ? fmin(slow_cost / cost, most_slowdown) : 1;
-    }
-}
-
-outcome candidates_time(cover_run *run) {
-    size_t probe_count = run->probes.count;
-    bool *is_wanted = allocate(run->count * probe_count, sizeof *is_wanted);
-    size_t *timed = allocate(run->count, sizeof *timed);
-    probe_order order = {
-        .probes = run->probes.all, .probe_count = probe_count, .kernels = allocate(run->count, sizeof(probed_kernel))};
-    for (size_t i = 0; i < probe_count; i++) {
-        offer_probe(run, i, is_wanted);
-        bool is_due = run->probes.all[i].is_screening || run->times_all_probes;
-        order.with_baseline |= run->times_baseline && is_due && !candidates_best(run, i);
-    }
-    for (size_t i = 0; i < run->count; i++) {
-        cover_candidate *next = &run->candidates[i];
-        const bool *own = &is_wanted[i * probe_count];
-        if (!memchr(own, true, probe_count)) continue;
-        timed[order.kernel_count] = i;
-        order.kernels[order.kernel_count++] = (probed_kernel){.code = &next->code, .is_wanted = own, .us = next->us};
-    }
-    outcome result = probes_time(run->tuned.session, &order);
-    for (size_t i = 0; i < order.kernel_count && result == DONE; i++)
-        if (order.kernels[i].failure.verdict != VERDICT_OK)
-            result = reject(run, &run->candidates[timed[i]], &order.kernels[i].failure);
-    free(order.kernels);
-    free(timed);
-    free(is_wanted);
-    return result;
-}
-
-double candidates_lead(const cover_run *run, size_t probe_index) {
-    const cover_candidate *best = candidates_best(run, probe_index);
-    return best ? run->probes.all[probe_index].baseline_us / best->us[probe_index] : 0;
-}
-
-const cover_candidate *candidates_best(const cover_run *run, size_t probe_index) {
-    const cover_candidate *best = NULL;
-    for (const cover_candidate *next = run->candidates; next < run->candidates + run->count; next++)
-        if (next->us[probe_index] > 0 && (!best || next->us[probe_index] < best->us[probe_index])) best = next;
-    return best;
-}
-
-double candidate_caution(const cover_run *run, const cover_candidate *candidate, size_t probe_index) {
-    if (candidate->us[probe_index] < SHORTEST_THROTTLED_US) return 1;
-    double bar = near_tie * candidates_best(run, probe_index)->us[probe_index];
-    double own = candidate->slowdown[probe_index], least = own;
-    for (const cover_candidate *next = run->candidates; next < run->candidates + run->count; next++)
-        if (next->us[probe_index] > 0 && next->us[probe_index] < bar) least = fmin(least, next->slowdown[probe_index]);
-    return least > 0 ? sqrt(own / least) : 1;
 }
 
 void candidates_destroy(cover_run *run) {

@@ -47,8 +47,17 @@ outcome candidates_settle(cover_run *run);
 /* Checks a kernel on the probe, or on a smaller one where the reference would be slow; with `fully`, also over repeated
  * runs and on the edge shapes. One that fails is recorded, and loses its cubin. */
 outcome candidate_verify(cover_run *run, cover_candidate *candidate, size_t probe_index, bool fully, reply *failure);
-/* Times what has not been timed yet: every candidate on the screening probes, and the chosen ones on all. */
+/* Records the failure, and takes away the kernel's cubin and times. */
+outcome candidate_reject(cover_run *run, cover_candidate *candidate, const reply *failure);
+void candidates_destroy(cover_run *run);
+
+/* probing.c: times what has not been timed yet: every candidate on the screening probes, and the chosen ones on all. */
 outcome candidates_time(cover_run *run);
+/* A kernel whose tiles fit few shapes may fit none of the screening probes. So this times, on each probe, a few more
+ * whose cost promises to beat the fastest there. */
+outcome candidates_challenge(cover_run *run);
+/* The geometric mean of that ratio on the probes where it is timed; 0 when there is none. */
+double candidate_time_over_cost(const cover_run *run, const cover_candidate *candidate);
 /* The fastest on a probe, or NULL. */
 const cover_candidate *candidates_best(const cover_run *run, size_t probe_index);
 /* The baseline's time on a probe over the fastest candidate's; 0 when either is unknown. */
@@ -57,7 +66,6 @@ double candidates_lead(const cover_run *run, size_t probe_index);
  * falls, and then those with little time to spare fall behind. This is a factor on a candidate's time, from 1 to 1.14,
  * that settles such ties. */
 double candidate_caution(const cover_run *run, const cover_candidate *candidate, size_t probe_index);
-void candidates_destroy(cover_run *run);
 
 /* proposals.c: the runners-up of the tuned shapes' searches; and new configurations for `count` probes. */
 outcome propose_runners_up(cover_run *run, int64_t conditions_id);

@@ -291,6 +291,7 @@ static outcome make_cover(cover_run *run, const int64_t *conditions_ids, const c
     TRY(candidates_settle(run));
     TRY(candidates_time(run));
     TRY(screen_proposals(run, planned.rounds / 2, planned.probes_a_round));
+    if (planned.rounds > 0 && has_time(run)) TRY(candidates_challenge(run));
     TRY(choose_covering(run, 1));
     if (session->spec->range_count) TRY(add_relaxed_forms(run));
     TRY(candidates_time(run));

@@ -51,17 +51,12 @@ static size_t add_untimed_probes(const cover_run *run, const cover_candidate *ca
                                  observation *seen) {
     const device *gpu = &run->tuned.space.gpu;
     if (!candidate->chosen.strategy->cost.expr) return 0;
-    double log_sum = 0, timed = 0;
-    for (size_t i = 0; i < run->probes.count; i++) {
-        if (!(candidate->us[i] > 0)) continue;
-        log_sum += log(1000 * candidate->us[i] / config_cost(&candidate->chosen, gpu, run->probes.all[i].dims));
-        timed++;
-    }
+    double scale = candidate_time_over_cost(run, candidate);
     size_t count = 0;
     for (size_t i = 0; i < run->probes.count; i++) {
         const int64_t *dims = run->probes.all[i].dims;
         if (candidate->us[i] > 0 || !config_admits(&candidate->chosen, gpu, dims)) continue;
-        double ns = exp(log_sum / timed) * config_cost(&candidate->chosen, gpu, dims);
+        double ns = scale * config_cost(&candidate->chosen, gpu, dims);
         seen[count++] = observe(terms, gpu, dims, ns, cost_weight);
     }
     return count;
