@@ -19,6 +19,22 @@ static void a_zero_missing_or_dropped_record_never_counts_as_a_time(void **state
     }
 }
 
+static void a_gain_back_to_back_must_make_up_for_the_loss_in_a_single_call(void **state) {
+    (void)state;
+    static const struct {
+        double back_to_back_us;
+        const char *block;
+    } cases[] = {{9.7, "32"}, {9.2, "64"}};
+    write_twice("tune: {BLOCK: [32, 64]}\n"
+                "launch: {entry: twice_tuned, grid: 'cdiv(n, BLOCK)', block: BLOCK, early: BLOCK == 64}\n");
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_status(shell("rm -f autotune.db*"), 0);
+        const char *script =
+            format("kernel tuned block=64: us=11; kernel tuned block=64 captured=1: us=%g", cases[i].back_to_back_us);
+        assert_json(tuned(script, ""), "$.shapes[0].config.BLOCK", cases[i].block);
+    }
+}
+
 static void a_candidate_with_no_valid_record_has_no_time(void **state) {
     (void)state;
     write_twice("tune: {BLOCK: [32, 64]}\n");
@@ -186,6 +202,7 @@ static void with_cupti_silent_the_run_ends_on_events(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_zero_missing_or_dropped_record_never_counts_as_a_time),
+        TEST(a_gain_back_to_back_must_make_up_for_the_loss_in_a_single_call),
         TEST(a_candidate_with_no_valid_record_has_no_time),
         TEST(a_run_that_lost_one_of_its_records_is_not_taken_for_a_shorter_one),
         TEST(under_a_clock_ramp_the_winner_is_the_same_in_any_order),

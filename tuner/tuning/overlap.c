@@ -1,5 +1,6 @@
 /* A kernel that starts while the call before it is ending gains what a single timed call cannot show. So among such
- * finalists, the time back to back decides. */
+ * finalists, the time back to back counts too, and twice as much. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "gen/spec/config.h"
@@ -7,8 +8,11 @@
 #include "tuner/tuning/shape_run.h"
 
 enum { FIRST_OVERLAPPING_ARCH = 90 };
-/* A finalist must be this close in single calls, and gain this much back to back. */
+/* A finalist must be this close in single calls, and gain this much in all. */
 static const double within_reach = 1.3, least_gain = 0.01;
+
+/* Lower is better. A gain of 1% back to back makes up for a loss of 2% in a single call. */
+static double score(double single_us, double back_to_back_us) { return back_to_back_us * sqrt(single_us); }
 
 static bool starts_early(const shape_run *run, const variant *code) {
     config chosen;
@@ -42,10 +46,10 @@ outcome shape_run_prefer_overlap(shape_run *run, const variant *const *kernels, 
         .probes = only.all, .probe_count = 1, .kernels = timed, .kernel_count = count, .is_precise = true};
     outcome result = probes_time(run->session, &order);
     free(only.all);
-    double bar = us[*best] * (1 - least_gain);
+    double bar = score(single_us[*best], us[*best]) * (1 - least_gain);
     for (size_t i = 0; i < count; i++) {
-        if (!(us[i] > 0) || us[i] >= bar) continue;
-        bar = us[i];
+        if (!(us[i] > 0) || score(single_us[i], us[i]) >= bar) continue;
+        bar = score(single_us[i], us[i]);
         *best = i;
     }
     return result;

@@ -162,7 +162,9 @@ int stream_queue(const work *item, void *handle) {
     work *items = realloc(capture->items, (capture->count + 1) * sizeof *items);
     if (!items) return OUT_OF_MEMORY;
     capture->items = items;
-    items[capture->count++] = *item;
+    work *kept = &items[capture->count++];
+    *kept = *item;
+    strncat(kept->facts, "captured=1 ", sizeof kept->facts - strlen(kept->facts) - 1);
     return 0;
 }
 
