@@ -159,6 +159,7 @@ static void damaged_models_are_refused(void **state) {
     for (size_t i = 0; i < COUNT(lines); i++)
         assert_int_equal(parse("", format("probes 1 1 1\nentry 0;near;verified;1;1 1 1\nterm 0;1;0;M\n%s\n", lines[i])),
                          ATRT_ERROR_TABLE);
+    assert_int_equal(parse("", "probes 1 1 1\nentry 0;near;verified;1;1 1 1\ncorrections 1000\n"), ATRT_ERROR_TABLE);
     assert_int_equal(parse("", "probes 1 1\n"), ATRT_ERROR_TABLE);
     assert_int_equal(parse("", "term 0;1;0;M\n"), ATRT_ERROR_TABLE);
 }

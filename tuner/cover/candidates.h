@@ -56,7 +56,7 @@ outcome candidates_time(cover_run *run);
 /* A kernel whose tiles fit few shapes may fit none of the screening probes. So this times, on each probe, a few more
  * whose cost promises to beat the fastest there. */
 outcome candidates_challenge(cover_run *run);
-/* The geometric mean of that ratio on the probes where it is timed; 0 when there is none. */
+/* Its measured time over its cost, as a geometric mean of the probes where it is timed; 0 when there is none. */
 double candidate_time_over_cost(const cover_run *run, const cover_candidate *candidate);
 /* The fastest on a probe, or NULL. */
 const cover_candidate *candidates_best(const cover_run *run, size_t probe_index);

@@ -10,6 +10,7 @@
  */
 enum { SCREENING_RATIO = 2, CHOSEN_RATIO = 3, SHORT_US = 6, ALWAYS_TIMED = 24, LONGEST_ALWAYS_US = 20000 };
 
+/* The most kernels that candidates_challenge adds on one probe. */
 enum { CHALLENGERS = 6 };
 
 /* Shorter calls leave the GPU too idle to meet its power limit. */
@@ -120,7 +121,7 @@ static void offer_to_challengers(cover_run *run, size_t probe_index, const doubl
         for (size_t i = 0; i < run->count; i++)
             if (expected[i] > 0 && expected[i] < (next == SIZE_MAX ? bar : expected[next])) next = i;
         if (next == SIZE_MAX) break;
-        offer(run, &run->candidates[next], probe_index, expected[next] / scales[next], is_wanted);
+        offer(run, &run->candidates[next], probe_index, cost_at(run, &run->candidates[next], probe_index), is_wanted);
         expected[next] = 0;
     }
     free(expected);
