@@ -25,5 +25,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
                  store_tile<BM, BN>(Pixels{p}, tile.row, tile.column,
                                     [&](const auto &output) { epilogue.write(output, tile, sums); });
              });
-    if (block.warp < block.consumer_warps) epilogue.flush();
+    epilogue.flush();
 }

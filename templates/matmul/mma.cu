@@ -22,9 +22,20 @@ using Depth = i64;
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) matmul_mma(PROBLEM_PARAMETERS, SPLIT_PARAMETERS) {
     extern __shared__ __align__(128) Sum shared[];
     const Problem p = GIVEN_PROBLEM;
-    for_each_share<BM, BN, Tile::step>(p, span, shares, partials, flags, [&](const Share &share, auto complete) {
-        auto a_from = [&](i64 k) { return Loader<Tile::A>(A + share.matrix * stride_a, lda, share.row, M, k); };
-        auto b_from = [&](i64 k) { return Loader<Tile::B>(B + share.matrix * stride_b, ldb, share.column, N, k); };
+    // These start to translate the operands' addresses while the tile is worked out. From every warp, they would queue.
+    if (threadIdx.x == 0 && K > 0) prefetch_to_l2(A), prefetch_to_l2(B);
+    auto a_from = [&](const Share &share, i64 k) {
+        return Loader<Tile::A>(A + share.matrix * stride_a, lda, share.row, M, k);
+    };
+    auto b_from = [&](const Share &share, i64 k) {
+        return Loader<Tile::B>(B + share.matrix * stride_b, ldb, share.column, N, k);
+    };
+    auto prefetch = [&](const Share &share) {
+        int depth = int(smaller<i64>(share.depth, Tile::step));
+        a_from(share, share.first_k).prefetch(depth);
+        b_from(share, share.first_k).prefetch(depth);
+    };
+    auto multiply = [&](const Share &share, auto complete) {
         Tile::Sums sums = {};
 #if MATH_SPLIT
         sum_in_runs(Depth(cdiv<u64>(share.depth, 16) * 16), run_of_terms(M * N), sums, [&](Depth first, int depth) {
@@ -32,16 +43,19 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) matmul_mma(PROBL
 #pragma unroll
             for (f32 &sum : sums) sum = 0;
             i64 k = share.first_k + first;
-            mma_loop<Tile, HalvedFragments<Tile>>(a_from(k), b_from(k), depth, shared_address(shared), sums);
+            mma_loop<Tile, HalvedFragments<Tile>>(a_from(share, k), b_from(share, k), depth, shared_address(shared),
+                                                  sums);
         });
 #pragma unroll
         for (int i = 0; i < Tile::down; i++)
             unscale<WN>(&sums[i * WN / 2], row_exponents(p, share.matrix), share.row + Tile::row() + 16 * i,
                         column_exponents(p, share.matrix), share.column + Tile::column());
 #else
-        mma_loop<Tile>(a_from(share.first_k), b_from(share.first_k), Depth(share.depth), shared_address(shared), sums);
+        mma_loop<Tile>(a_from(share, share.first_k), b_from(share, share.first_k), Depth(share.depth),
+                       shared_address(shared), sums);
 #endif
         if (add_slices<Tile>(shared, sums) && complete(sums))
             store_warp_tile<Tile, ALIGNED>(output_of(p, share, partials), share.row, share.column, sums);
-    });
+    };
+    for_each_share<BM, BN, Tile::step>(p, span, shares, partials, flags, multiply, prefetch);
 }

@@ -16,10 +16,15 @@ INLINE auto output_of(const Problem &p, const Share &share, Sum *partials) {
 #endif
 }
 
+struct NoPrefetch {
+    INLINE void operator()(const Share &) const {}
+};
+
 // For blocks in which every warp holds sums. Calls `multiply(share, complete)` for each share of this block. That must
-// pass a warp's sums to `complete`, and store them if it returns true.
-template <int height, int width, int step, class Multiply>
-INLINE void for_each_share(const Problem &p, SPLIT_PARAMETERS, Multiply multiply) {
+// pass a warp's sums to `complete`, and store them if it returns true. A block that has a single share calls
+// `prefetch(share)` before it waits for the previous launch.
+template <int height, int width, int step, class Multiply, class Prefetch = NoPrefetch>
+INLINE void for_each_share(const Problem &p, SPLIT_PARAMETERS, Multiply multiply, Prefetch prefetch = {}) {
 #if STREAM_K
     u32 warps = blockDim.x / 32;
     Handover<Sum> handover{partials, flags, blockIdx.x * warps + threadIdx.x / 32, warps};
@@ -31,6 +36,7 @@ INLINE void for_each_share(const Problem &p, SPLIT_PARAMETERS, Multiply multiply
         });
 #else
     Share share = share_of<height, width, BATCHED, SPLIT>(extents_of(p), blockIdx.x, span);
+    prefetch(share);
     start_after_previous_launch();
     multiply(share, [](auto &) { return true; });
 #endif

@@ -40,5 +40,5 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, RESIDENT)
 #endif
         epilogue.write(output_of(p, share, partials), share, sums);
     });
-    if (block.warp < block.consumer_warps) epilogue.flush();
+    epilogue.flush();
 }

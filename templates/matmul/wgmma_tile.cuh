@@ -39,26 +39,28 @@ struct Operands {
     const TensorMap &a_map, &a_edge_map, &b_map;
 
     INLINE void prefetch_maps(const Block &block) const {
-        if (!block.is_producer()) return;
-        if (!A_ALONG_K || p.M >= BM) prefetch_map(a_map);
-        if (A_ALONG_K && p.M % BM) prefetch_map(a_edge_map);
+        if (block.is_producer()) {
+            prefetch_map(a_map);
 #if WEIGHTS_NONE
-        prefetch_map(b_map);
+            prefetch_map(b_map);
 #endif
+        }
+        // Another warp does this, so that the maps above do not wait for M to be read.
+        if (block.warp == 1 && A_ALONG_K && p.M % BM && is_elected()) prefetch_map(a_edge_map);
     }
 
     template <class Schedule, class Write>
     INLINE void multiply(const Block &block, const Schedule &schedule, Write write) const {
 #if WEIGHTS_NONE
         auto a_loader_of = [&](const Share &share) {
-            return BoxLoader<Tile::A, CLUSTER_N>{
+            return BoxLoader<Tile::A, CLUSTER_N, (CLUSTER_M > 1)>{
                 a_map,          int(share.row),   int(p.M),   p.stride_a ? int(share.matrix) : 0,
                 block.across(), block.same_row(), &a_edge_map};
         };
         auto b_loader_of = [&](const Share &share) {
-            return BoxLoader<Tile::B, CLUSTER_M>{b_map,        int(share.column),
-                                                 int(p.N),     p.stride_b ? int(share.matrix) : 0,
-                                                 block.down(), block.same_column()};
+            return BoxLoader<Tile::B, CLUSTER_M, (CLUSTER_N > 1)>{b_map,        int(share.column),
+                                                                  int(p.N),     p.stride_b ? int(share.matrix) : 0,
+                                                                  block.down(), block.same_column()};
         };
 #else
         auto a_loader_of = [&](const Share &share) {

@@ -2,6 +2,15 @@
 #pragma once
 #include "common/base.cuh"
 
+// A thread that only returns must first join its warp again, so the compiler keeps its values out of uniform registers.
+INLINE void end_thread() {
+    asm volatile("exit;");
+    __builtin_unreachable();
+}
+
+// As __syncthreads, but warps may call it from different places, and it does not wait for threads that have ended.
+INLINE void sync_live_threads() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
 // Barrier 0 belongs to __syncthreads. `threads` counts both those that wait and those that only arrive.
 template <int threads> INLINE void sync_threads(u32 barrier) {
     asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(threads) : "memory");

@@ -32,8 +32,9 @@ template <class Tile, bool in_stages> struct ClusterSum {
         if (in_stages) stages_free().init(warps * blocks);
     }
 
-    // By every thread, once the block's barriers are set up.
+    // By every thread, after the block's `start`. The barriers were set up in the first warp.
     INLINE void start() const {
+        __syncwarp();
         if (threadIdx.x == 0) filled().arrive_expecting(own_pieces() * blocks * piece_bytes);
         __syncwarp();
         arrive_in_cluster();

@@ -1,11 +1,12 @@
 // Loaders bring an operand from global memory into a SharedTile, one step of K after the other, for mma_loop. Every
-// thread of the block has one, and it has a single function:
+// thread of the block has one, and the loop calls a single function of it:
 //
 //   template <int parts> void copy(u32 tile, int depth, int part)
 //
 // That starts share `part` of `parts` of the current step's copies, and the last part moves on to the next step.
 // `depth` is how much of K is left; whatever lies past it, or outside the matrix, must be staged as zeros.
 #pragma once
+#include "common/streaming.cuh"
 #include "common/tile/shared_tile.cuh"
 
 // A chunk of which `count` elements exist. An `aligned` one starts on 16 bytes, and exists either whole or not at all.
@@ -43,6 +44,11 @@ template <class Shared, int threads, bool aligned> class Dense {
         : pitch(pitch), line(threadIdx.x / Shared::chunks), along(threadIdx.x % Shared::chunks * Shared::chunk),
           inside(int(smaller<i64>(Shared::extent, extent - place))) {
         from = matrix + (line + (along_k ? place : first_k)) * pitch + along + (along_k ? first_k : place);
+    }
+
+    // Asks L2 for this thread's first chunk. That reads nothing, so an early launch may do it before its wait.
+    INLINE void prefetch(int depth) const {
+        if (line < (along_k ? inside : depth) && along < (along_k ? depth : inside)) prefetch_to_l2(from);
     }
 
     template <int parts> INLINE void copy(u32 tile, int depth, int part) {

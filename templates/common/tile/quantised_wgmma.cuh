@@ -25,7 +25,7 @@ struct QuantisedWgmmaTile
 };
 
 template <class Box> struct TwoBoxLoader {
-    BoxLoader<Box, 1> boxes;
+    BoxLoader<Box, 1, false> boxes;
 
     INLINE int bytes() const { return 2 * boxes.bytes(); }
     INLINE void load(u32 tile, int k, Barrier done) const {

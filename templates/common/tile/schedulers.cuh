@@ -30,16 +30,18 @@ INLINE Share share_of(const Extents &whole, u32 index, i64 span = 0) {
 }
 
 // For persistent blocks. Worker `worker` of `workers` takes every workers-th of `count` shares. A worker is a block,
-// or a cluster with the tiles of all its blocks as one.
+// or a cluster with the tiles of all its blocks as one. There are no more workers than shares, so the first share does
+// not wait for `count` to be read.
 template <int height, int width, bool batched, bool ranged> struct Waves {
     Extents whole;
     i64 span;
     u32 count, worker, workers;
 
     template <class Visit> INLINE void for_each(Visit visit) const {
+        u32 index = worker;
 #pragma unroll 1
-        for (u32 index = worker; index < count; index += workers)
-            visit(share_of<height, width, batched, ranged>(whole, index, span));
+        do visit(share_of<height, width, batched, ranged>(whole, index, span));
+        while ((index += workers) < count);
     }
 };
 

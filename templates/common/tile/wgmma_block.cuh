@@ -40,15 +40,18 @@ template <class Tile, int threads> struct WgmmaBlock {
     static INLINE u16 same_row() { return (1 | 1 << Tile::cluster_down) << down(); }
     static INLINE u16 same_column() { return 3 << across() * Tile::cluster_down; }
 
+    // Without a cluster, the block meets only in `run`, so the producer works out its first tile in the meantime.
     INLINE void start() const {
         if (is_initialiser()) {
             typename Tile::Stages{shared}.init(1, 4 * Tile::groups * Tile::cluster);
             publish_barriers();
         }
+        if (Tile::cluster == 1) return;
         __syncthreads();
-        if (Tile::cluster > 1) sync_cluster();
+        sync_cluster();
     }
 
+    // Only the consumers return.
     // The launch may start early. Asking L2 for the first boxes before the wait does not pay: the copy engine is what
     // limits a short product, and it then handles each box twice.
     // A `loop` with a function `run<Tile>(steps, warp, ring, sums)` takes the place of wgmma_loop.
@@ -59,6 +62,7 @@ template <class Tile, int threads> struct WgmmaBlock {
         if (warp >= consumer_warps) {
             if constexpr (trades_registers) keep_registers<producer_registers>();
             if (is_producer()) produce(schedule, a_loader_of, b_loader_of);
+            end_thread();
         } else {
             if constexpr (trades_registers) take_registers<consumer_registers>();
             consume(schedule, write, loop);
@@ -76,21 +80,25 @@ template <class Tile, int threads> struct WgmmaBlock {
     template <class Schedule, class ALoaderOf, class BLoaderOf>
     INLINE void produce(const Schedule &schedule, ALoaderOf a_loader_of, BLoaderOf b_loader_of) const {
         typename Tile::Stages ring{shared};
-        bool has_started = false;
+        bool has_met = Tile::cluster > 1;
         schedule.for_each([&](const Share &of_cluster) {
             Share share = own_tile(of_cluster);
             auto a = a_loader_of(share);
             auto b = b_loader_of(share);
-            int first = int(share.first_k), end = int(share.first_k + share.depth);
-            if (!has_started) start_after_previous_launch<!Tile::prefetches>();
-            has_started = true;
+            int k = int(share.first_k), end = int(share.first_k + share.depth);
+            if (!has_met) sync_live_threads();
+            has_met = true;
+            // Only the copy engine reads for this thread, and the compiler cannot move that above the wait.
+            await_previous_launch();
+            if (!Tile::prefetches) allow_next_launch();
 #pragma unroll 1
-            for (int k = first; k < end; k += Tile::step, ring.advance()) {
+            do {
                 ring.await_free();
                 ring.full().arrive_expecting(a.bytes() + b.bytes());
                 a.load(ring.buffer(), k, ring.full());
                 b.load(ring.buffer() + Tile::A::bytes, k, ring.full());
-            }
+                ring.advance();
+            } while ((k += Tile::step) < end);
         });
         // The next call's blocks then arrive as this call stops reading, and their prefetches fill the gap.
         if constexpr (Tile::prefetches) {
@@ -109,6 +117,7 @@ template <class Tile, int threads> struct WgmmaBlock {
         typename Tile::Stages ring{shared};
         typename Tile::Sums sums;
         int group = warp / 4, turn = 0;
+        if (Tile::cluster == 1) sync_live_threads();
         start_after_previous_launch<!Tile::prefetches>();
         schedule.for_each([&](const auto &of_cluster) {
             int steps = int(cdiv<u64>(of_cluster.depth, Tile::step));

@@ -30,15 +30,23 @@ template <class In, int extent_, bool along_k_, int step_bytes = 128> struct Wgm
 // The engine takes three times as long to fill a line past the matrix's edge with zeros as to fetch one, so a tile on
 // the edge would hold up its whole wave. What lies wholly outside is therefore left as it is, and the sums that it goes
 // into are never stored. For the last lines of an operand along K, that takes an `edge_map`, whose box has just those.
-template <class Operand, int sharers> struct BoxLoader {
+// A whole tile `can_lie_outside` only in a cluster that has several along this side. Tests that the compiler can fold
+// matter here, since a short product waits for every instruction before its first copies.
+template <class Operand, int sharers, bool can_lie_outside> struct BoxLoader {
     const TensorMap &map;
     int place, extent, matrix, sharer;
     u16 blocks;
     const TensorMap *edge_map = nullptr;
 
-    INLINE int inside() const { return larger(smaller(extent - place, Operand::extent), 0); }
+    INLINE int inside() const {
+        int lines = smaller(extent - place, Operand::extent);
+        return can_lie_outside ? larger(lines, 0) : lines;
+    }
     INLINE bool takes_edge_map() const { return Operand::along_k && edge_map && inside() < Operand::extent; }
-    INLINE int panels() const { return Operand::along_k ? inside() > 0 : cdiv(inside(), Operand::panel_width); }
+    INLINE int panels() const {
+        if constexpr (Operand::panels == 1) return !can_lie_outside || inside() > 0;
+        else return cdiv(inside(), Operand::panel_width);
+    }
 
     // What each step brings to this block.
     INLINE int bytes() const {
@@ -50,7 +58,7 @@ template <class Operand, int sharers> struct BoxLoader {
         if (takes_edge_map() && sharer > 0) return;
 #pragma unroll
         for (int panel = 0; panel < Operand::panels; panel++)
-            if (panel < panels())
+            if ((panel == 0 && !can_lie_outside) || panel < panels())
                 load_box<sharers>(tile + panel * Operand::panel_bytes + line * Operand::line_bytes,
                                   takes_edge_map() ? *edge_map : map,
                                   Operand::along_k ? k : place + panel * Operand::panel_width,
