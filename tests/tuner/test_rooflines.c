@@ -31,6 +31,13 @@ static void a_spec_that_states_no_work_has_its_buffers_counted_and_the_ceilings_
     assert_stored("SELECT count(*) FROM ceilings", "1");
 }
 
+static void the_ceilings_are_those_from_before_the_tuning_slowed_the_gpu(void **state) {
+    (void)state;
+    write_twice(ONE_BLOCK);
+    tuned(SMALL_ORIN "; kernel twice: throttles", "");
+    assert_stored("SELECT round(copy_gb_s) FROM ceilings", "60.0");
+}
+
 static void shards_store_them_too_and_a_merge_keeps_each_with_its_device(void **state) {
     (void)state;
     write_twice(ONE_BLOCK "operations: n\n");
@@ -48,6 +55,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_run_stores_the_work_and_the_ceilings_and_a_rerun_adds_only_changes),
         TEST(a_spec_that_states_no_work_has_its_buffers_counted_and_the_ceilings_measured),
+        TEST(the_ceilings_are_those_from_before_the_tuning_slowed_the_gpu),
         TEST(shards_store_them_too_and_a_merge_keeps_each_with_its_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,6 @@
 #include "tuner/commands/commands.h"
 #include "tuner/cover/cover.h"
 #include "tuner/cover/header_calls.h"
-#include "tuner/gpu/ceilings.h"
 #include "tuner/graph/graph.h"
 #include "tuner/results/summary.h"
 #include "tuner/results/time_models.h"
@@ -41,15 +40,15 @@ static const char *header_path(session_t *session) {
 
 static outcome check_outputs(session_t *session) { return output_check_header(session->options, header_path(session)); }
 
-/* Measures and stores the open GPU's ceilings, for the summary, a report or a first night. A run that finds everything
- * in the store launches nothing for a report's sake. `roof` gets only what the summary shows. */
+/* Stores the open GPU's ceilings, for the summary, a report or a first night. It measures them unless the tuning has. A
+ * run that finds everything in the store launches nothing for a report's sake. `roof` gets what the summary shows. */
 static outcome keep_ceilings(session_t *session, ceilings *roof) {
     const device *gpu = &session->machine->link.found.device.gpu;
     bool lacks, is_shown = is_held_against_copy(session->spec);
-    ceilings measured = {0};
     TRY(store_lacks_ceilings(session->machine->results, gpu, &lacks));
-    if (is_shown || lacks || session->evaluated) TRY(ceilings_try(&session->machine->link, &measured));
-    if (measured.copy_gb_s > 0) TRY(ceilings_add_pipe(&session->machine->link, pipe_of(session->spec), &measured));
+    if (session->roof.copy_gb_s == 0 && (is_shown || lacks || session->evaluated)) TRY(session_measure_roof(session));
+    ceilings measured = session->roof;
+    session->roof = (ceilings){0}; /* the next call may be for another GPU */
     if (is_shown) *roof = measured;
     return measured.copy_gb_s > 0 ? store_add_ceilings(session->machine->results, gpu, &measured) : DONE;
 }
@@ -66,9 +65,9 @@ static outcome publish(session_t *session, const arch_set *set, const arch_set *
         return result;
     }
     if (result == DONE) result = output_header(session, &chosen, header_path(session));
-    if (result == DONE && session->has_new_cover) result = time_unseen_shapes(session, &chosen.devices[chosen.lead]);
     ceilings roof = {0};
     if (result == DONE && tuned->count) result = keep_ceilings(session, &roof);
+    if (result == DONE && session->has_new_cover) result = time_unseen_shapes(session, &chosen.devices[chosen.lead]);
     if (result == DONE)
         result = summary_report(session, &chosen, roof.copy_gb_s > 0 ? &roof : NULL, header_path(session));
     selection_destroy(&chosen);
@@ -94,6 +93,7 @@ static outcome tune(session_t *session) {
     TRY(check_outputs(session));
     TRY(session_open_store(session, tuned_arch != 0));
     if (tuned_arch) TRY(store_add_workloads(session->machine->results, session->spec));
+    session->wants_roof = true;
     if (tuned_arch) TRY(tune_and_cover(session));
     else if (!options->target.estimate)
         say("There is no sm_%d GPU here, so shapes that the store has no measurement for are estimated.", set.archs[0]);

@@ -11,6 +11,7 @@
 #include "runtime/base/library.h"
 #include "runtime/cuda/jetson.h"
 #include "tuner/base/clock.h"
+#include "tuner/gpu/ceilings.h"
 #include "tuner/gpu/problem.h"
 #include "tuner/session/inspection.h"
 #include "tuner/session/space_cache.h"
@@ -105,6 +106,13 @@ outcome session_open_gpu(session_t *session) {
     TRY(gpu_open(&machine->link, machine->compilers, &session->options->templates, session->options->search.timer));
     machine->has_context = true;
     return DONE;
+}
+
+outcome session_measure_roof(session_t *session) {
+    gpu_link *link = &session->machine->link;
+    session->wants_roof = false;
+    TRY(ceilings_try(link, &session->roof));
+    return session->roof.copy_gb_s > 0 ? ceilings_add_pipe(link, pipe_of(session->spec), &session->roof) : DONE;
 }
 
 outcome session_build_space(const session_t *session, const device *gpu, space_t *space) {

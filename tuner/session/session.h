@@ -3,6 +3,7 @@
 #define TUNER_SESSION_SESSION_H
 
 #include "gen/space/space.h"
+#include "tuner/protocol/roofline.h"
 #include "tuner/session/called_shapes.h"
 #include "tuner/session/machine.h"
 #include "tuner/session/options.h"
@@ -27,6 +28,9 @@ typedef struct session_t {
     bool is_graph_part; /* dozens of shapes wait their turn, so a final measures only what chooses the winner */
     bool is_inner_part; /* it never meets a caller's buffers, which may be unaligned */
     bool has_new_cover; /* this run has chosen the kernels for the shapes that were not tuned */
+    /* Asks for `roof` to be measured before the first trial. After a tuning's load, an H200 reads up to 17% lower. */
+    bool wants_roof;
+    ceilings roof;
 } session_t;
 
 /* Loads the spec, and runs `work` on a session. The first has a machine of its own, which it closes afterwards. */
@@ -53,6 +57,9 @@ outcome session_need_compiler(session_t *session, int arch);
 
 /* Opens the compiler and the GPU's context, and for the energy objective its sensor, unless that is done. */
 outcome session_open_gpu(session_t *session);
+
+/* Measures the open GPU's ceilings and the spec's pipe into `roof`. A failure is a warning, and leaves zeros. */
+outcome session_measure_roof(session_t *session);
 
 /* Warns of what the spec says to no effect, once for each place. */
 outcome session_build_space(const session_t *session, const device *gpu, space_t *space);

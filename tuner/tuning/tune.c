@@ -194,6 +194,7 @@ static outcome tune_from_store(tuning *t, size_t index, const stored_winners *st
     bool fits = settled && t->has_general && !stored->predates_warnings;
     outcome result = DONE;
     if (!fits) {
+        if (session->wants_roof) TRY(session_measure_roof(session));
         shape_run run;
         shape_run_create(&run, session, &t->space, session->spec->shapes[index].dims);
         run.shape_index = index;
