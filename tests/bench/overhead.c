@@ -39,10 +39,11 @@ static void launch_bare(atrt_stream stream) {
 static void compare(int64_t m, int64_t n, int64_t k, atrt_stream stream) {
     float *a = device_floats((size_t)(m * k)), *b = device_floats((size_t)(k * n)), *c = device_floats((size_t)(m * n));
     REQUIRE(matmul_prepare(m, n, k, stream) == ATRT_OK);
+    /* The bare launches do not start early, and so neither may the header's. */
+    atrt_cuda.launch_with = NULL;
     atrt_driver real = atrt_cuda;
     launch_count = 0;
     atrt_cuda.launch = record;
-    atrt_cuda.launch_with = NULL;
     REQUIRE(matmul_run(m, n, k, a, b, c, stream) == ATRT_OK);
     atrt_cuda = real;
 
