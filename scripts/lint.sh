@@ -16,7 +16,7 @@ lint_c() {
     # The report of a clean file only counts what was suppressed in system headers.
     # shellcheck disable=SC2016
     printf '%s\n' "$@" | xargs -P "$(nproc)" -I FILE sh -c '
-        report=$(clang-tidy --quiet "$0" -- -std=c11 -D_GNU_SOURCE -I. -Iruntime $ONNX_FLAGS 2>&1) && exit
+        report=$(clang-tidy --quiet "$0" -- $ANALYZER_FLAGS -std=c11 -D_GNU_SOURCE -I. -Iruntime $ONNX_FLAGS 2>&1) && exit
         printf "%s\n" "$report" | grep -v "warnings* generated"
         exit 1' FILE
 }
@@ -37,8 +37,13 @@ lint_python() {
 # shellcheck disable=SC2046
 case $language in
 c)
-    # A program on a generated header cannot be read before that header exists.
-    [ $# -gt 0 ] || set -- $(files '*.c' | xargs grep -LE '^#include (".*_tuned\.h"|HEADER)')
+    export ANALYZER_FLAGS=
+    if [ $# -eq 0 ]; then
+        # A program on a generated header cannot be read before that header exists.
+        set -- $(files '*.c' | xargs grep -LE '^#include (".*_tuned\.h"|HEADER)')
+        # At its usual depth of 225,000 nodes a function, the analyzer takes over 20 minutes of processor time on them all.
+        ANALYZER_FLAGS='-Xclang -analyzer-config -Xclang max-nodes=50000'
+    fi
     lint_c "$@"
     ;;
 shell)

@@ -36,8 +36,8 @@ run_programs() {
         echo $? >"$0/$1/status"
         times >"$0/$1/times"' "$work" NAME
 }
-# One more than there are cores, because many programs wait out time limits.
-grep -v '^gpu/' "$work/names" | run_programs $(($(nproc) + 1))
+# One more than there are cores, because many programs wait out time limits. The order mixes those with the busy ones.
+grep -v '^gpu/' "$work/names" | sort -t / -k 2 | run_programs $(($(nproc) + 1))
 grep '^gpu/' "$work/names" | run_programs 1
 
 passed=0 failed=0 skipped=0

@@ -1,5 +1,6 @@
 # Each tests/GROUP/test_NAME.c is a cmocka program, linked with tests/support and the other .c files of its group.
 # `make test ONLY="unit tuner/test_store"` runs some, and `EXCEPT=compile/` leaves some out.
+# THOROUGH=1 runs in full the few sweeps that otherwise take a sample.
 
 .PHONY: test test-programs
 

@@ -55,6 +55,7 @@ static void each_architecture_gets_the_best_that_it_has(void **state) {
         {"dtype: i8", "sm_90", "wgmma"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
+        if (!is_sampled(i)) continue;
         const char *json = assert_status(estimate(cases[i].options, cases[i].arch, "M: 2048, N: 2048, K: 2048"), 0).out;
         /* wgmma_fit and wgmma_cluster count as wgmma. */
         assert_memory_equal(json_at(json, "$.shapes[0].config.strategy"), cases[i].strategy, strlen(cases[i].strategy));
@@ -83,27 +84,35 @@ static void options_add_their_dimensions_and_arguments_to_the_call(void **state)
                                             "const float *scale_arg, float shift_arg, atrt_stream");
 }
 
+static result estimate_with_arguments(const char *const *names, size_t count) {
+    const char *args = "", *factors = "";
+    for (size_t i = 0; i < count; i++) {
+        args = format("%s  %s: {type: f32, size: N}\n", args, names[i]);
+        factors = format("%s * %s[col]", factors, names[i]);
+    }
+    return estimate(format("dtype: f16\nstrategies: [wgmma]\nargs:\n%sepilogue: out = acc%s;", args, factors), "sm_90",
+                    "M: 256, N: 256, K: 256");
+}
+
 static void an_argument_may_have_a_name_of_the_familys(void **state) {
     (void)state;
-    const char *options =
-        "dtype: f16\nstrategies: [wgmma]\nargs: {%s: {type: f32, size: N}}\nepilogue: out = acc * %s[col];";
-    const char *shape = "M: 256, N: 256, K: 256";
-    const char *usual = assert_status(estimate(format(options, "gain", "gain"), "sm_90", shape), 0).out;
+    const char *usual = assert_status(estimate_with_arguments((const char *const[]){"gain"}, 1), 0).out;
     /* A strategy's value, the family's, an option, an option's word, a packing's input, and a scratch buffer. */
     static const char *const names[] = {"room", "launching", "group", "nt", "scales", "flags"};
+    const char *hidden = assert_status(estimate_with_arguments(names, COUNT(names)), 0).out;
+    assert_string_equal(json_at(hidden, "$.shapes[0].config"), json_at(usual, "$.shapes[0].config"));
     for (size_t i = 0; i < COUNT(names); i++) {
-        const char *hidden = assert_status(estimate(format(options, names[i], names[i]), "sm_90", shape), 0).out;
-        assert_string_equal(json_at(hidden, "$.shapes[0].config"), json_at(usual, "$.shapes[0].config"));
         assert_contains(read_file("m_tuned.h"), format("float *%s_arg", names[i]));
         assert_contains(read_file("m_tuned.h"), format("param %s\\n", names[i]));
     }
     assert_contains(read_file("m_tuned.h"), "scratch atrt_scratch_flags;");
-    assert_contains(assert_status(estimate(format(options, "C", "C"), "sm_90", shape), 2).err, "already in use");
+    assert_contains(assert_status(estimate_with_arguments((const char *const[]){"C"}, 1), 2).err, "already in use");
 }
 
 static void an_epilogues_variable_may_have_the_name_of_a_macro_of_the_familys(void **state) {
     (void)state;
-    assert_status(estimate("dtype: f16\nstrategies: [mma]\nepilogue: |\n  const int GROUP = 64, STREAM_K = 1;\n"
+    assert_status(estimate("dtype: f16\nstrategies: [mma]\ntune: {BM: [32], BN: [32]}\n"
+                           "epilogue: |\n  const int GROUP = 64, STREAM_K = 1;\n"
                            "  const float WEIGHTS[] = {1, 2};\n  out = acc * WEIGHTS[col / GROUP & STREAM_K];",
                            "sm_87", "M: 256, N: 256, K: 256"),
                   0);

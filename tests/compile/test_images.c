@@ -2,6 +2,7 @@
 #include "tests/support/support.h"
 
 static void compiles(const char *strategy, const char *rest, const char *archs) {
+    if (!is_thorough()) archs = "sm_87";
     write_file("image.yaml", format("strategies: [%s]\n%s\n", strategy, rest));
     result ran = assert_status(shell("autotune --spec image.yaml --estimate --arch %s --force", archs), 0);
     assert_contains(ran.out, format("strategy=%s", strategy));

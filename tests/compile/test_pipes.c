@@ -19,7 +19,7 @@ static void every_pipe_compiles_and_is_measured(void **state) {
                 format("source: k.cu\nargs: {x: {type: %s, size: n}, y: {type: f32, size: n, role: inout}}\n"
                        "launch: {entry: k, grid: 1, block: n}\nreference: none\noperations: n\nshapes: {n: 32}\n",
                        uses[i][0]));
-            result ran = on_fake(format("%s memory_mib=132", gpus[k]), "autotune --spec k.yaml");
+            result ran = on_fake(gpus[k], "autotune --spec k.yaml");
             assert_lacks(assert_status(ran, 0).err, "cannot measure");
         }
         assert_stored("SELECT count(DISTINCT pipe) FROM pipe_ceilings", "7");

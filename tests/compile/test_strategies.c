@@ -1,4 +1,4 @@
-/* Every strategy of every shipped spec compiles with the real NVRTC, and its launches fit its kernels.
+/* Every strategy compiles with the real NVRTC, and its launches fit its kernels: with THOROUGH, for every shipped spec.
  * COMPILE_PICKS=50 makes this a sweep, for after a change to a template. COMPILE_ARCHS="72 87" takes those
  * architectures in the place of Orin's and Hopper's. */
 #include <stdlib.h>
@@ -41,12 +41,23 @@ static bool compiles(const spec_t *spec, const config *chosen, const device *gpu
     return !declines;
 }
 
+/* Without THOROUGH, a family's strategy is compiled once for each type, on the first architecture that has it. */
+static bool was_compiled(const spec_t *spec, const strategy *owner) {
+    static char seen[1 << 14];
+    if (!spec->family || is_thorough() || getenv("COMPILE_PICKS") || getenv("COMPILE_ARCHS")) return false;
+    const char *kind = format("(%s %s %d)", spec->family, owner->name, spec->args[0].type);
+    if (strstr(seen, kind)) return true;
+    strncat(seen, kind, sizeof seen - strlen(seen) - 1);
+    return false;
+}
+
 /* Seeded picks, which differ by architecture. A strategy's points are next to each other in the space. */
 static void compile_sample(const spec_t *spec, const space_t *space, int picks) {
     unsigned short seed[3] = {(unsigned short)space->gpu.arch, 1, 2};
     for (size_t first = 0, end = 0; first < space->count; first = end) {
         const strategy *owner = space_config(space, first).strategy;
         for (end = first + 1; end < space->count && space_config(space, end).strategy == owner;) end++;
+        if (was_compiled(spec, owner)) continue;
         for (int made = 0, tries = 0; made < picks; tries++) {
             assert_true(tries < 20 * picks);
             config chosen = space_config(space, first + (size_t)nrand48(seed) % (end - first));
@@ -55,10 +66,11 @@ static void compile_sample(const spec_t *spec, const space_t *space, int picks) 
     }
 }
 
-/* Orin and Hopper get every computation. On the other architectures, one spec stands for all of its family and type. */
+/* One spec stands for all of its family and type, except that a thorough run gives Orin and Hopper every computation.
+ */
 static bool is_repetition(const spec_t *spec, int arch, text *seen) {
     if (!spec || !spec->family || getenv("COMPILE_PICKS")) return false;
-    const char *kind = arch == ORIN || arch == HOPPER
+    const char *kind = is_thorough() && (arch == ORIN || arch == HOPPER)
                            ? format("(%s)", atrt_hash_print(identity_of_function(spec)).digits)
                            : format("(%s %d %zu)", spec->family, spec->args[0].type, spec->strategy_count);
     bool is_seen = strstr(text_string(seen), kind);

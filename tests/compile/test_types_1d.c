@@ -6,7 +6,8 @@ static const char *const type_names[] = {"f16", "bf16", "f32", "f64", "i8",  "u8
 static const char *const ops[] = {"sum", "min", "max"};
 
 /* The architectures and the strategies take turns, so that each strategy meets both. */
-static void assert_builds(const char *spec, const char *const strategies[2], size_t turn) {
+static void assert_builds(const char *spec, const char *const strategies[2], size_t type, size_t turn) {
+    if (!is_sampled(type)) return;
     write_file("a.yaml", format("%s\nstrategies: [%s]\nshapes: [{n: 10000000}]\n", spec, strategies[turn % 2]));
     const char *json =
         assert_status(shell("autotune --spec a.yaml --arch %s --estimate --json -", turn / 2 % 2 ? "sm_87" : "sm_90"),
@@ -23,14 +24,14 @@ static void map_mixes_types(void **state) {
                              "body: y = x * k;",
                              type_names[i], type_names[(i + 1) % COUNT(type_names)],
                              type_names[(i + 5) % COUNT(type_names)]),
-                      (const char *const[]){"vector", "naive"}, i % 5 ? 2 * i : i);
+                      (const char *const[]){"vector", "naive"}, i, i % 5 ? 2 * i : i);
 }
 
 static void reduce_takes_every_type(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT(type_names); i++)
         assert_builds(format("kernel: reduce\ndtype: %s\nop: %s", type_names[i], ops[i % 3]),
-                      (const char *const[]){"one_launch", "two_pass"}, i);
+                      (const char *const[]){"one_launch", "two_pass"}, i, i);
 }
 
 static void scan_takes_every_type(void **state) {
@@ -38,7 +39,7 @@ static void scan_takes_every_type(void **state) {
     for (size_t i = 0; i < COUNT(type_names); i++)
         assert_builds(format("kernel: scan\ndtype: %s\nop: %s\nexclusive: %s", type_names[i], ops[i % 3],
                              i % 5 ? "true" : "false"),
-                      (const char *const[]){"blelloch", "look_back"}, i);
+                      (const char *const[]){"blelloch", "look_back"}, i, i);
 }
 
 static void histogram_takes_every_type(void **state) {
@@ -47,7 +48,7 @@ static void histogram_takes_every_type(void **state) {
                                        "bins: 300\nlower: -5\nupper: 1000"};
     for (size_t i = 0; i < COUNT(type_names); i++)
         assert_builds(format("kernel: histogram\ndtype: %s\n%s", type_names[i], bins[i % 3]),
-                      (const char *const[]){"shared", "global"}, i % 5 ? 2 * i : i);
+                      (const char *const[]){"shared", "global"}, i, i % 5 ? 2 * i : i);
 }
 
 int main(void) {

@@ -12,20 +12,21 @@ static void tune_staged(void) {
 #define ONLY_IN_A_PLAIN_BUILD                                                                                          \
     if (is_sanitized()) SKIP_BECAUSE("the crowd has its own flags, so a plain build runs it")
 
-/* From the runtime's sources, so that the flags reach them too. */
+/* `flags` names the runtime too. */
 static void build_crowd(const char *flags) {
     tune_staged();
     assert_status(
-        shell("$CC %s -O1 -g -D_GNU_SOURCE -I. -I\"$SOURCE_DIR\" -I\"$BUILD_DIR/include\" " RUNTIME_SOURCES " "
-              "\"$SOURCE_DIR/tests/runtime/clients/crowd.c\" \"$BUILD_DIR/fake/libcuda.so.1\" -ldl -pthread -o crowd",
-              flags),
+        shell(
+            "$CC -O1 -g1 -D_GNU_SOURCE -I. -I\"$SOURCE_DIR\" -I\"$BUILD_DIR/include\" "
+            "\"$SOURCE_DIR/tests/runtime/clients/crowd.c\" %s \"$BUILD_DIR/fake/libcuda.so.1\" -ldl -pthread -o crowd",
+            flags),
         0);
 }
 
 static void eight_threads_on_eight_streams_make_a_million_calls_in_flat_memory(void **state) {
     (void)state;
     ONLY_IN_A_PLAIN_BUILD;
-    build_crowd("");
+    build_crowd("\"$BUILD_DIR/libatrt.a\"");
     const char *growth = assert_status(shell("fake-gpu ./crowd 1000000"), 0).out;
     assert_json(growth, "$.allocated", "0");
     assert_json(growth, "$.loads", "0");
@@ -41,7 +42,7 @@ static void thread_sanitizer_finds_no_race(void **state) {
     ONLY_IN_A_PLAIN_BUILD;
     const char *launcher = thread_sanitizer_launcher();
     if (!launcher) SKIP_BECAUSE("ThreadSanitizer does not work here");
-    build_crowd("-fsanitize=thread");
+    build_crowd("-fsanitize=thread " RUNTIME_SOURCES);
     static const char *const runs[] = {"100000", "20000 churn"};
     for (size_t i = 0; i < COUNT(runs); i++) {
         result ran = shell("fake-gpu %s ./crowd %s", launcher, runs[i]);

@@ -135,4 +135,11 @@ const char *query_store(const char *path, const char *query) {
     return value ? value : "";
 }
 
+bool is_thorough(void) {
+    const char *asked = getenv("THOROUGH");
+    return asked && *asked;
+}
+
+bool is_sampled(size_t index) { return is_thorough() || index % 5 < 2; }
+
 bool is_sanitized(void) { return shell("test -n \"$SANITIZERS\"").status == 0; }

@@ -60,6 +60,12 @@ double json_real(const char *document, const char *path);
 /* The first column of a query's first row, as text; "null" when there is none. */
 const char *query_store(const char *path, const char *query) NEVER_NULL;
 
+/* Whether THOROUGH is set, as it is in CI. Without it, the slowest sweeps take a sample, and the longest runs are cut.
+ */
+bool is_thorough(void);
+/* Whether a sweep takes its case of this index. */
+bool is_sampled(size_t index);
+
 /* Whether this build has SANITIZE set. */
 bool is_sanitized(void);
 

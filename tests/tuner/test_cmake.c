@@ -115,7 +115,8 @@ static void a_project_fetches_autotune_from_git(void **state) {
     NEEDS("cmake");
     NEEDS("git");
     publish();
-    assert_status(configure(FETCHED "-DCMAKE_BUILD_TYPE=Debug"), 0);
+    const char *program = is_thorough() ? "" : "-DAUTOTUNE_EXECUTABLE=\"$BUILD_DIR/autotune\"";
+    assert_status(configure(format(FETCHED "-DCMAKE_BUILD_TYPE=Debug %s", program)), 0);
     assert_status(shell("rm -rf origin && CFLAGS=-O0 " BUILD), 0);
     assert_contains(assert_status(on_fake("device: orin", APP), 0).out, "0 of 100003 elements are wrong");
     assert_false(rebuilds_after("true"));

@@ -6,7 +6,7 @@
 
 #define ONE_BLOCK "tune: {BLOCK: [32]}\n"
 #define TWO_BLOCKS "tune: {BLOCK: [32, 64]}\n"
-#define NO_GAPS "device: launch_us=0 memory_mib=132; "
+#define NO_GAPS "device: launch_us=0; "
 /* The faster takes 1.6 mJ, and the slower 0.5 mJ. */
 #define KERNELS NO_GAPS "kernel tuned block=32: us=4 watts=400; kernel tuned block=64: us=5 watts=100; "
 #define COUNTER "sensor: counter; "

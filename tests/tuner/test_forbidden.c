@@ -53,7 +53,7 @@ static void with_no_verified_variant_left_it_is_estimated_or_refused(void **stat
     assert_winner(json, 96);
     assert_json(json, "$.shapes[0].origin", "estimated");
 
-    assert_status(on_fake("device: memory_mib=132", "env AUTOTUNE_LOCK_DIR=. autotune retune twice.yaml --out out"), 0);
+    assert_status(on_fake("", "env AUTOTUNE_LOCK_DIR=. autotune retune twice.yaml --out out"), 0);
     assert_lacks(read_file("out/twice_tuned.h"), "Orin");
     assert_lacks(read_file("out/twice_tuned.h"), "estimated");
 }

@@ -11,7 +11,7 @@
 #include "tests/support/rig.h"
 #include "tuner/base/clock.h"
 
-#define ORIN "device: orin launch_us=0 memory_mib=132; kernel tuned: us=4"
+#define ORIN "device: orin launch_us=0; kernel tuned: us=4"
 #define ON_BOARD "env ATRT_SYSTEM_ROOT=root AUTOTUNE_LOCK_DIR=. autotune "
 #define DEVFREQ "root/sys/class/devfreq/17000000.gpu/"
 #define COOLING "root/sys/class/thermal/cooling_device"

@@ -7,7 +7,7 @@
 
 /* At 2048 multiply-adds a cycle on 132 SMs, these operations take 100 us. */
 #define TENSOR_WORK "tune: {BLOCK: [32]}\nreference: none\noperations: 107053056000\n"
-#define HOPPER "device: memory_mib=132 pipe_lanes=2048; "
+#define HOPPER "device: pipe_lanes=2048; "
 
 static const char *pipe_for(const char *lines) {
     write_file("spec.yaml", lines);

@@ -8,12 +8,10 @@
 #define USUAL "kernel tuned block=32: us=5; kernel tuned block=64: us=4; "
 #define RETUNE "env AUTOTUNE_LOCK_DIR=. autotune retune --out out "
 #define HEADER "out/twice_tuned.h"
-/* Little memory beside the buffer that flushes L2 shortens the yardstick's copy. */
-#define SMALL "device: memory_mib=132; "
 #define THROTTLED "device: ramp_ms=1e9; "
 
 static result night(const char *script, int status) {
-    return assert_status(on_fake(format(SMALL "%s", script), RETUNE "twice.yaml"), status);
+    return assert_status(on_fake(script, RETUNE "twice.yaml"), status);
 }
 
 static const char *first_night(const char *script) {
@@ -126,9 +124,9 @@ static void a_changed_template_is_named_judged_and_rebuilt(void **state) {
     static const char *const files[] = {"families/twice/family.yaml",        "families/twice/reference.cu",
                                         "families/twice/packs.cu",           "families/twice/packs.yaml",
                                         "families/twice/parts/vectors.yaml", "doubled.yaml"};
-    const char *command = RETUNE "doubled.yaml --templates families", *worse = SMALL "kernel VEC=2 block=256: us=5";
+    const char *command = RETUNE "doubled.yaml --templates families", *worse = "kernel VEC=2 block=256: us=5";
     for (size_t i = 0; i < COUNT(files); i++) write_as_documented(files[i]);
-    assert_status(on_fake(SMALL "kernel VEC=2 block=256: us=4", command), 0);
+    assert_status(on_fake("kernel VEC=2 block=256: us=4", command), 0);
     const char *header = read_file("out/doubled_tuned.h");
     assert_status(shell("echo '__device__ int added;' >> families/twice/packs.cu"), 0);
     const char *out = assert_status(on_fake(worse, command), 4).out;
@@ -161,16 +159,16 @@ static void a_throttled_gpu_leaves_no_timing_until_it_is_recalibrated(void **sta
     assert_contains(night(USUAL THROTTLED, 3).err, "busy or throttled");
     assert_stored("SELECT count(*) FROM trials", trials);
     assert_string_equal(read_file(HEADER), header);
-    assert_contains(assert_status(on_fake(SMALL USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4).out, "SLOWER");
+    assert_contains(assert_status(on_fake(USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4).out, "SLOWER");
 }
 
 static void a_first_night_is_held_against_the_roof_of_the_tuning(void **state) {
     (void)state;
     write_twice(TWO_BLOCKS "operations: n\n");
-    tuned(SMALL USUAL, "");
+    tuned(USUAL, "");
     assert_contains(night(USUAL THROTTLED, 3).err, "busy or throttled");
     assert_stored("SELECT count(*) FROM trials", "2");
-    assert_status(on_fake(SMALL USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4);
+    assert_status(on_fake(USUAL THROTTLED, RETUNE "twice.yaml --recalibrate"), 4);
     assert_contains(night(USUAL THROTTLED, 0).out, "steady");
 }
 
@@ -186,9 +184,9 @@ static void a_spent_budget_still_checks_and_the_next_night_carries_on(void **sta
     (void)state;
     static const char tried[] = "SELECT count(DISTINCT config) FROM trials WHERE config LIKE 'BLOCK=%'";
     write_twice(FOUR_BLOCKS);
-    assert_status(on_fake(SMALL, RETUNE "twice.yaml --budget 1ms"), 0);
+    assert_status(on_fake("", RETUNE "twice.yaml --budget 1ms"), 0);
     assert_stored(tried, "1");
-    assert_contains(assert_status(on_fake(SMALL, RETUNE "twice.yaml --budget 1ms"), 0).out, "steady");
+    assert_contains(assert_status(on_fake("", RETUNE "twice.yaml --budget 1ms"), 0).out, "steady");
     assert_contains(night("kernel tuned block=256: us=4", 0).out, "new winner: BLOCK=256");
     assert_stored(tried, "4");
 }
@@ -203,7 +201,7 @@ static double seconds_for(const char *said, const char *shape) {
 static void the_budget_goes_where_earlier_nights_make_a_gain_likeliest(void **state) {
     (void)state;
     const char *blocks = shell("seq -s, 33 96").out,
-               *script = SMALL "kernel tuned arg0=1000 block=33: us=4; kernel tuned arg0=2000 block=80: us=4";
+               *script = "kernel tuned arg0=1000 block=33: us=4; kernel tuned arg0=2000 block=80: us=4";
     write_twice("name: done\ntune: {BLOCK: [33]}\nreference: none\n");
     assert_status(on_fake(script, "autotune --spec twice.yaml && mv twice.yaml done.yaml"), 0);
     write_twice(format("tune: {BLOCK: [%.*s]}\nshapes: [{n: [1000, 2000]}]\nreference: none\n", (int)strlen(blocks) - 1,
@@ -230,7 +228,7 @@ static void one_bad_spec_does_not_stop_the_others(void **state) {
     (void)state;
     write_twice(TWO_BLOCKS);
     assert_status(shell("mkdir all empty && cp kernels.cu twice.yaml all && echo 'tune: [' > all/bad.yaml"), 0);
-    result ran = assert_status(on_fake(SMALL, RETUNE "missing.yaml empty all twice.yaml"), 2);
+    result ran = assert_status(on_fake("", RETUNE "missing.yaml empty all twice.yaml"), 2);
     assert_contains(ran.err, "missing.yaml");
     assert_contains(ran.err, "empty holds no .yaml file");
     assert_contains(ran.err, "all/bad.yaml:");
@@ -259,7 +257,7 @@ static void overlapping_runs_on_one_gpu_take_turns(void **state) {
                "    [ \"$(cat a.err b.err | grep -c Waiting)\" = 2 ] && break; sleep 0.1\n"
                "done\n"
                "[ -e autotune.db ] && touch early; exec 9>&-; wait; cat a.err b.err a.out b.out > both\n");
-    assert_status(on_fake(SMALL USUAL "device: count=2 masked", "sh overlap.sh"), 0);
+    assert_status(on_fake(USUAL "device: count=2 masked", "sh overlap.sh"), 0);
     assert_lacks(read_file("c.err"), "Waiting");
     assert_false(file_exists("early"));
     assert_int_equal(count_lines("both", "^Waiting"), 2);

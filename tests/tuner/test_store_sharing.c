@@ -106,14 +106,14 @@ static void a_night_in_1970_follows_what_the_store_has(void **state) {
     static const char night[] = "env AUTOTUNE_LOCK_DIR=. autotune retune twice.yaml --out out";
     static const char *const tables[] = {"trials", "searches", "promotions", "workloads", "ceilings"};
     write_twice("tune: {BLOCK: [32]}\nreference: none\n");
-    tuned("device: memory_mib=132; kernel tuned: us=4", "");
+    tuned("kernel tuned: us=4", "");
     /* Against the store, the clock now stands a century back. */
     change_store("autotune.db", "DROP TRIGGER promotions_stay");
     for (size_t i = 0; i < COUNT(tables); i++)
         change_store("autotune.db",
                      format("UPDATE %s SET at = strftime('%%Y-%%m-%%dT%%H:%%M:%%fZ', at, '+100 years')", tables[i]));
-    assert_status(on_fake("device: memory_mib=132; kernel tuned: us=8", night), 4);
-    assert_status(on_fake("device: memory_mib=132; kernel tuned: us=8", night), 0);
+    assert_status(on_fake("kernel tuned: us=8", night), 4);
+    assert_status(on_fake("kernel tuned: us=8", night), 0);
     const char *history = assert_status(shell("autotune history --json -"), 0).out;
     assert_json(history, "$.events[0].event", "promoted");
     assert_json(history, "$.events[1].event", "slower");

@@ -36,8 +36,10 @@ int call_enter(const char *name) {
     struct tally *own = tallies;
     while (own->name && own->name != name) own++;
     own->name = name;
+    own->calls++, census.calls++;
+    if (!script_has_rules()) return 0;
     char facts[64];
-    snprintf(facts, sizeof facts, " nth=%ld overall=%ld ", ++own->calls, ++census.calls);
+    snprintf(facts, sizeof facts, " nth=%ld overall=%ld ", own->calls, census.calls);
     const char *signal = script_effect("call", name, facts, "signal_parent"),
                *error = script_effect("call", name, facts, "error");
     if (signal) kill(getppid(), (int)strtol(signal, NULL, 10));
@@ -53,7 +55,7 @@ void call_leave(const int *unused) {
 
 void call_note(const char *format, ...) {
     size_t used = strlen(line);
-    if (used + 2 >= sizeof line) return;
+    if (!script_has_rules() || used + 2 >= sizeof line) return;
     line[used++] = ' ';
     va_list values;
     va_start(values, format);

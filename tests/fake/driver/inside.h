@@ -93,6 +93,8 @@ typedef struct work {
 } work;
 
 int stream_queue(const work *item, void *handle);
+/* Where nothing reads a launch's facts, writing them would take most of its time. */
+bool facts_are_read(void);
 void streams_drop(const context *owner);
 /* Fails during a capture, as allocating and loading do, unless the thread has opted out. */
 int capture_allows_setup(void);

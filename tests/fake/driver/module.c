@@ -230,6 +230,7 @@ int cuFuncSetAttribute(symbol *kernel, int attribute, int value) {
 }
 
 static int queue_kernel(work *item, int param_count, void *stream) {
+    if (!facts_are_read()) return stream_queue(item, stream);
     size_t used = strlen(item->facts);
     for (int i = 0; i < param_count && used + 64 < sizeof item->facts; i++)
         used += (size_t)sprintf(item->facts + used, " arg%d=%s", i, memory_name(item->params[i]));
@@ -253,8 +254,9 @@ int cuLaunchKernel(symbol *kernel, unsigned grid_x, unsigned grid_y, unsigned gr
     kernel->has_run = true;
     work item = {.kind = FAKE_KERNEL, .threads = blocks * threads};
     memcpy(item.name, kernel->name, sizeof item.name);
-    snprintf(item.facts, sizeof item.facts, "%s grid=%.0f block=%.0f extents=%u,%u,%u/%u,%u,%u shared=%u", owner->knobs,
-             blocks, threads, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared);
+    if (facts_are_read())
+        snprintf(item.facts, sizeof item.facts, "%s grid=%.0f block=%.0f extents=%u,%u,%u/%u,%u,%u shared=%u",
+                 owner->knobs, blocks, threads, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared);
     for (int i = 0; i < kernel->param_count; i++)
         memcpy(&item.params[i], params[i], kernel->param_bytes[i] < 8 ? (size_t)kernel->param_bytes[i] : 8);
     item.launch = (host_launch){.module = owner->code.module,

@@ -55,6 +55,8 @@ void fake_script(const char *text) {
 
 __attribute__((constructor)) static void read_environment(void) { fake_script(getenv("FAKE_CUDA")); }
 
+bool script_has_rules(void) { return rule_count > 0; }
+
 static const char *value_in(const char *const *list, const char *key) {
     size_t length = strlen(key);
     for (; *list; list++)

@@ -7,6 +7,8 @@
 /* Replaces the rules. It runs on FAKE_CUDA when the library is loaded. */
 void fake_script(const char *text);
 
+bool script_has_rules(void);
+
 /* The value of `key` in the last rule that applies, "" for a key with no value, or NULL. A rule applies when its
  * pattern is part of `name` and its conditions hold in `facts`, which reads " block=64 BM=128 ". */
 const char *script_effect(const char *subject, const char *name, const char *facts, const char *key);

@@ -50,6 +50,8 @@ static struct {
     uint32_t ticket;
 } gate;
 
+bool facts_are_read(void) { return observe || script_has_rules(); }
+
 bool fake_observe(void (*observer)(const fake_activity *ran)) {
     bool is_first = !observe;
     observe = observer;
