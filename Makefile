@@ -1,6 +1,6 @@
 # make            the program and the libraries, in build/
 # make run        tune specs/matmul.yaml; without a GPU, estimate it for sm_87
-# make test       every test; those that need a GPU are skipped where there is none
+# make test       the tests; those that need a GPU are skipped where there is none, and THOROUGH=1 adds the slowest
 # make bench      the figures of docs/benchmarks.md
 # make install    into PREFIX; `make uninstall` removes it again
 # make deb        the same as a Debian package, in build/

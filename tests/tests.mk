@@ -1,8 +1,10 @@
 # Each tests/GROUP/test_NAME.c is a cmocka program, linked with tests/support and the other .c files of its group.
 # `make test ONLY="unit tuner/test_store"` runs some, and `EXCEPT=compile/` leaves some out.
-# THOROUGH=1 runs in full the few sweeps that otherwise take a sample.
+# THOROUGH=1 adds the slowest tests, and runs in full the sweeps that otherwise take a sample. ONLY implies it.
 
 .PHONY: test test-programs
+
+export THOROUGH ?= $(if $(ONLY),1)
 
 ifeq ($(MAKECMDGOALS),test)
 MAKEFLAGS += -j$(shell nproc)

@@ -199,6 +199,7 @@ static void a_source_that_brings_its_own_library_keeps_it(void **state) {
 
 static void the_parts_of_cub_that_a_kernel_names_are_there(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     NEED_TOOLKIT_HEADERS();
     assert_status(
         check_own(BUFFERS LAUNCH,

@@ -14,14 +14,14 @@ static void assert_fails(const char *command, int status, const char *message) {
 /* sm_75 is the oldest, and has other tensor instructions. */
 static void every_spec_estimates_without_spills(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     static const char *const examples[][2] = {
         {"conjugate_gradient", "matvec_tuned.h advance_tuned.h"},
         {"mlp", "mlp_f32_tuned.h mlp_f16_tuned.h mlp_i8_tuned.h"},
         {"sobel", "edges_tuned.h"},
     };
-    const char *flags = is_thorough() ? "--estimate --arch sm_75,sm_87" : "--estimate --arch sm_75";
     for (size_t i = 0; i < COUNT(examples); i++) {
-        assert_lacks(make_example(examples[i][0], flags, examples[i][1]).err, "spills");
+        assert_lacks(make_example(examples[i][0], "--estimate --arch sm_75,sm_87", examples[i][1]).err, "spills");
         assert_status(shell("for header in %s; do grep -q sm_75 $header || exit 1; done", examples[i][1]), 0);
     }
 }

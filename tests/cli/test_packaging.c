@@ -1,4 +1,6 @@
 /* The man page, the completion, the Debian package, and fetching. */
+#include <stdlib.h>
+
 #include "tests/support/support.h"
 
 static const char *completed(const char *words) {
@@ -98,6 +100,7 @@ static void systemd_finds_the_users_timer_after_an_install_at_home(void **state)
 }
 
 int main(void) {
+    setenv("DPKG_DEB_COMPRESSOR_LEVEL", "0", 1);
     const struct CMUnitTest tests[] = {
         TEST(completion_knows_commands_options_and_values),
         TEST(the_man_page_has_every_command_and_its_options),

@@ -37,6 +37,7 @@ static void every_family_gives_on_four_ranks_what_it_gives_on_one_gpu(void **sta
 
 static void the_examples_are_right_under_mpirun(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     static const char *const commands[] = {"./jacobi 100 27", "./black_scholes 1001", "./conjugate_gradient 4"};
     NEED_HOST_RUNNER();
     if (!has_mpi()) SKIP_BECAUSE("Open MPI is missing");

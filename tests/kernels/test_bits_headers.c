@@ -34,6 +34,7 @@ static void split_is_as_accurate_as_f32_on_all_data(void **state) {
 /* One thread adds all of K here, so only the second shape is past the 64 terms that need no runs. */
 static void under_split_a_short_sum_takes_the_kernel_of_plain_f32(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     write_file("split.yaml", "kernel: matmul\nmath: split\nstrategies: [tiled]\nshapes: [{M: 16, N: 32, K: [64, 68]}]\n"
                              "tune: {SLICES: [1]}\n");
     assert_status(on_fake("", "autotune --spec split.yaml --max-evals 1"), 0);

@@ -84,6 +84,7 @@ static void calibration_gives_a_network_in_i8_that_stays_close(void **state) {
 
 static void calibration_rounds_for_a_product_whose_neighbour_is_kept(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     NEED_MODELS();
     static const char mlp[] = "input x batch,24\nweight w1 24,32\nweight w2 32,32\nweight b2 32\nweight w3 32,8\n"
                               "a = MatMul x w1\nr = Relu a\nb = Gemm r w2 b2\nt = Tanh b\ny = MatMul t w3\noutput y\n";

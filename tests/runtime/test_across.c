@@ -50,6 +50,7 @@ static void a_rank_takes_no_more_memory_than_one_gpu_would_for_its_slice(void **
 /* The slices run from empty, through those too thin to overlap, to many halos. The results are compared too. */
 static void the_rule_on_memory_holds_for_any_size_steps_and_depth_of_halo(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     static const char *const stencils[] = {"shallow", "fused", "deep"};
     static const int rows[] = {3, 13, 20, 35, 51, 103, 401}, steps[] = {0, 1, 2, 3, 6, 7, 8, 13, 24, 25, 50};
     enum { MOST_RANKS = 6 };

@@ -39,6 +39,7 @@ static void eight_threads_on_eight_streams_make_a_million_calls_in_flat_memory(v
 
 static void thread_sanitizer_finds_no_race(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     ONLY_IN_A_PLAIN_BUILD;
     const char *launcher = thread_sanitizer_launcher();
     if (!launcher) SKIP_BECAUSE("ThreadSanitizer does not work here");

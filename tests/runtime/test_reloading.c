@@ -138,18 +138,18 @@ static void a_table_whose_kernels_do_not_load_is_refused_before_the_swap(void **
 }
 
 /* `flags` names the runtime too. */
-static const char *crowd_loads(const char *flags, const char *launcher, int loads) {
+static const char *crowd_loads(const char *flags, const char *launcher) {
     write_staged_tables("--arch sm_90");
     assert_status(shell("$CC %s -g1 -D_GNU_SOURCE -I. -I\"$SOURCE_DIR\" -I\"$BUILD_DIR/include\" "
                         "\"$SOURCE_DIR/tests/gpu/clients/reloading.c\" -ldl -pthread -o reloading",
                         flags),
                   0);
     result ran =
-        assert_status(shell("ATRT_RECORD=calls.csv fake-gpu %s ./reloading %d 128.atrt 256.atrt", launcher, loads), 0);
+        assert_status(shell("ATRT_RECORD=calls.csv fake-gpu %s ./reloading 1000 128.atrt 256.atrt", launcher), 0);
     assert_string_equal(ran.err, "");
     assert_json(ran.out, "$.misuses", "0");
     assert_json(ran.out, "$.left", "0");
-    assert_true(json_real(ran.out, "$.calls") > loads);
+    assert_true(json_real(ran.out, "$.calls") > 1000);
     /* One more was captured. */
     assert_contains(read_file("calls.csv"), format(",%.0f\n", json_real(ran.out, "$.calls") + 1));
     return ran.out;
@@ -158,7 +158,7 @@ static const char *crowd_loads(const char *flags, const char *launcher, int load
 static void a_thousand_loads_beside_eight_threads_keep_every_result_in_flat_memory(void **state) {
     (void)state;
     if (is_sanitized()) SKIP_BECAUSE("a sanitizer has a heap of its own");
-    const char *figures = crowd_loads("-Wl,--whole-archive \"$BUILD_DIR/libatrt.a\" -Wl,--no-whole-archive", "", 1000);
+    const char *figures = crowd_loads("-Wl,--whole-archive \"$BUILD_DIR/libatrt.a\" -Wl,--no-whole-archive", "");
     /* A table has a module for each stream, and each thread may hold on to one table. 900 would take over 30 MB. */
     assert_true(json_real(figures, "$.most_modules") <= 9 * 12);
     assert_true(json_real(figures, "$.heap") < 262144);
@@ -166,10 +166,11 @@ static void a_thousand_loads_beside_eight_threads_keep_every_result_in_flat_memo
 
 static void thread_sanitizer_finds_no_race_in_loading_or_recording(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     if (is_sanitized()) SKIP_BECAUSE("this has its own flags, so a plain build runs it");
     const char *launcher = thread_sanitizer_launcher();
     if (!launcher) SKIP_BECAUSE("ThreadSanitizer does not work here");
-    crowd_loads("-fsanitize=thread " RUNTIME_SOURCES, launcher, is_thorough() ? 1000 : 200);
+    crowd_loads("-fsanitize=thread " RUNTIME_SOURCES, launcher);
 }
 
 static void a_table_is_written_whole_and_only_when_it_changes(void **state) {

@@ -60,9 +60,11 @@ double json_real(const char *document, const char *path);
 /* The first column of a query's first row, as text; "null" when there is none. */
 const char *query_store(const char *path, const char *query) NEVER_NULL;
 
-/* Whether THOROUGH is set, as it is in CI. Without it, the slowest sweeps take a sample, and the longest runs are cut.
+/* Whether THOROUGH is set, as it is in CI. Without it, slow sweeps take a sample, and the slowest tests skip.
  */
 bool is_thorough(void);
+#define ONLY_IF_THOROUGH()                                                                                             \
+    if (!is_thorough()) SKIP_BECAUSE("the slowest tests run with THOROUGH=1")
 /* Whether a sweep takes its case of this index. */
 bool is_sampled(size_t index);
 

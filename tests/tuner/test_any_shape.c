@@ -129,6 +129,7 @@ static void a_short_tuning_makes_a_short_cover_which_only_a_longer_one_replaces(
 
 static void shards_cover_a_range_together(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     write_twice(BLOCKS RANGE);
     assert_status(on_fake(WAVES, "autotune --spec twice.yaml --shard 1/2 --db 1.db"), 0);
     assert_status(on_fake("device: count=0", "autotune emit --spec twice.yaml --measure --db 1.db"), 3);
@@ -142,6 +143,7 @@ static void shards_cover_a_range_together(void **state) {
 
 static void retune_covers_a_range_and_withdraws_a_covering_kernel_that_turns_wrong(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     write_twice(BLOCKS RANGE);
     assert_status(on_fake(NICHE "device: memory_mib=24", RETUNE), 0);
     const char *header = read_file("twice_tuned.h");

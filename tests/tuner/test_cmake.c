@@ -125,6 +125,7 @@ static void a_project_fetches_autotune_from_git(void **state) {
 
 static void a_cross_build_makes_the_runtime_for_the_jetson(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     NEEDS("cmake");
     NEEDS("git");
     NEEDS("aarch64-linux-gnu-gcc");

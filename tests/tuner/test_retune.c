@@ -34,6 +34,7 @@ static const char *noise(unsigned short state[3]) {
 
 static void thirty_noisy_nights_alter_no_header(void **state) {
     (void)state;
+    ONLY_IF_THOROUGH();
     unsigned short random[3] = {1, 2, 3};
     write_twice(TWO_BLOCKS "reference: none\n");
     night(noise(random), 0);
