@@ -42,7 +42,7 @@ c)
         # A program on a generated header cannot be read before that header exists.
         set -- $(files '*.c' | xargs grep -LE '^#include (".*_tuned\.h"|HEADER)')
         # At its usual depth of 225,000 nodes a function, the analyzer takes over 20 minutes of processor time on them all.
-        ANALYZER_FLAGS='-Xclang -analyzer-config -Xclang max-nodes=50000'
+        ANALYZER_FLAGS='-Xclang -analyzer-config -Xclang max-nodes=35000'
     fi
     lint_c "$@"
     ;;

@@ -31,7 +31,10 @@ run_programs() {
     # shellcheck disable=SC2016 # for the inner shell, where EMULATOR is a command with its options
     xargs -r -P "$1" -I NAME sh -c 'mkdir -p "$0/$1"
         cache=$0/$1/cache
-        case $1 in compile/* | cli/test_matmul_specs) cache=${SHARED_CACHE:-$cache} ;; esac
+        case $1 in
+        compile/* | cli/*_specs | cli/test_cases | cli/test_consumers | cli/test_estimate | cli/test_examples | \
+            cli/test_import_cublaslt | cli/test_init | cli/test_warnings) cache=${SHARED_CACHE:-$cache} ;;
+        esac
         XDG_CACHE_HOME=$cache ${EMULATOR:-} "$BUILD_DIR/tests/$1" >"$0/$1/log" 2>&1
         echo $? >"$0/$1/status"
         times >"$0/$1/times"' "$work" NAME

@@ -34,6 +34,6 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call group_helpers,$$(dir $$*)
 test-programs: all $(CHOSEN_PROGRAMS)
 
 test: test-programs
-	@CC='$(CC)' SANITIZERS='$(SANITIZERS)' EXCEPT='$(EXCEPT)' tests/run.sh $(BUILD) $(ONLY)
+	@CC='$(CC)' SANITIZERS='$(SANITIZERS)' EXCEPT='$(strip $(EXCEPT))' tests/run.sh $(BUILD) $(ONLY)
 
 include $(wildcard tests/*/*.mk)
