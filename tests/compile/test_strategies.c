@@ -41,14 +41,18 @@ static bool compiles(const spec_t *spec, const config *chosen, const device *gpu
     return !declines;
 }
 
+/* Whether `kind` is in `seen`, which it is afterwards. */
+static bool has_seen(text *seen, const char *kind) {
+    bool is_seen = strstr(text_string(seen), kind);
+    text_print(seen, "%s", kind);
+    return is_seen;
+}
+
 /* Without THOROUGH, a family's strategy is compiled once for each type, on the first architecture that has it. */
 static bool was_compiled(const spec_t *spec, const strategy *owner) {
-    static char seen[1 << 14];
+    static text seen;
     if (!spec->family || is_thorough() || getenv("COMPILE_PICKS") || getenv("COMPILE_ARCHS")) return false;
-    const char *kind = format("(%s %s %d)", spec->family, owner->name, spec->args[0].type);
-    if (strstr(seen, kind)) return true;
-    strncat(seen, kind, sizeof seen - strlen(seen) - 1);
-    return false;
+    return has_seen(&seen, format("(%s %s %d)", spec->family, owner->name, spec->args[0].type));
 }
 
 /* Seeded picks, which differ by architecture. A strategy's points are next to each other in the space. */
@@ -66,16 +70,13 @@ static void compile_sample(const spec_t *spec, const space_t *space, int picks) 
     }
 }
 
-/* One spec stands for all of its family and type, except that a thorough run gives Orin and Hopper every computation.
- */
+/* One spec stands for all of its family and type, but a thorough run gives Orin and Hopper every computation. */
 static bool is_repetition(const spec_t *spec, int arch, text *seen) {
     if (!spec || !spec->family || getenv("COMPILE_PICKS")) return false;
     const char *kind = is_thorough() && (arch == ORIN || arch == HOPPER)
                            ? format("(%s)", atrt_hash_print(identity_of_function(spec)).digits)
                            : format("(%s %d %zu)", spec->family, spec->args[0].type, spec->strategy_count);
-    bool is_seen = strstr(text_string(seen), kind);
-    text_print(seen, "%s", kind);
-    return is_seen;
+    return has_seen(seen, kind);
 }
 
 /* A spec may need what an older GPU lacks, and must then say so. */
