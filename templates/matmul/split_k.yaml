@@ -11,7 +11,8 @@ launch:
   - &plain
     entry: matmul_partial
     when: not in_runs
-    early: STREAM_K or not piles_up
+    # Stream-K is always a single wave. Started early, it has taken a third longer.
+    early: "not (STREAM_K ? is_long : piles_up)"
     args: [problem, splitting]
     grid: "STREAM_K ? streams_of_k : shares"
     block: THREADS

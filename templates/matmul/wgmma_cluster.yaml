@@ -9,6 +9,7 @@ tune:
   SPLITS: [2, 3, 4, 5, 6, 8]
 derive:
   resident: RESIDENT
+  places: clusters * SPLITS * RESIDENT
   even_enough: 70
   steps: cdiv(K, step * SPLITS)
   summing: load * (230 + 18 * SPLITS + BM * BN / 12) + blocks * BM * BN / (4 * sms)

@@ -28,7 +28,8 @@ derive:
   RESIDENT: max(1, min(65536 / (max(THREADS, 32) * registers), shared_per_sm / (SHARED + 1024), threads_per_sm / max(THREADS, 32), 8))
   tiles: cdiv(M, BM) * cdiv(N, BN) * batch
   # Blocks that start early fill up the SMs that come free first. With a single wave, others are then left short.
-  piles_up: sms < tiles * ranges < sms * (RESIDENT + 1) and tiles * K > 2**28 / (BM * BN)
+  is_long: tiles * K > 2**28 / (BM * BN)
+  piles_up: is_long and sms < tiles * ranges < sms * (RESIDENT + 1)
 
   # In nanoseconds: the busiest SM's instructions, the memory traffic, or the latency of the steps that cannot overlap,
   # whichever is longest, and a little of the others.

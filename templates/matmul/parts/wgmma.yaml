@@ -49,10 +49,12 @@ derive:
   # The next call starts sooner when its blocks fit beside these, but two of its blocks may then land on one SM.
   blocks: tiles * max(SPLITS, 1) * CLUSTER_M * CLUSTER_N
   starting: launching + 300 + (resident > 1) * (blocks <= sms) * ((2 * blocks > sms) * arithmetic / 6 - 240)
-  # Blocks that start early take the places that happen to be free. A grid that fills only part of the GPU then lies
-  # unevenly on it, and draws up to 28% less from memory. The strategy derives the percentage at which it is `even_enough`.
+  # Blocks that start early take the places that happen to be free. Unless two grids fit side by side, one that fills
+  # only part of the GPU then lies unevenly on it, and draws up to 28% less from memory. The strategy derives the
+  # `places` that its blocks can take, and the percentage of the GPU at which a grid is `even_enough`.
   filled: 100 * blocks / (sms * resident)
-  lies_unevenly: not (quantised or REPACK) and 50 < filled < even_enough and streaming > max(70 * filled, 2 * arithmetic / 3)
+  is_partly_filled: 2 * blocks > places and filled < even_enough
+  lies_unevenly: not (quantised or REPACK) and is_partly_filled and streaming > max(70 * filled, 2 * arithmetic / 3)
 constraints:
   - "64 <= tall <= 256 and tall % 64 == 0 and 8 <= WIDE <= 256 and WIDE % (SWAPPED ? 8 : 16) == 0"
   - "held <= (CONSUMERS == 3 ? 96 : 192)"

@@ -9,6 +9,7 @@ derive:
   cluster: CLUSTER_M * CLUSTER_N
   resident: max(RESIDENT, min(shared_per_sm / (SHARED + 1024), 512 / (CONSUMERS + 1) / (held + 56)))
   workers: max(sms * resident / cluster, 1)
+  places: sms * resident
   even_enough: 92
 
   # For the cost. A cluster lies within one group of SMs, and groups of four leave some SMs over.
