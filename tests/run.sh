@@ -2,7 +2,7 @@
 # Usage: tests/run.sh BUILD [PATTERN...]
 # Runs the built test programs whose names, such as unit/test_expr, contain a pattern, and none of those in EXCEPT.
 # Prints each one's processor time, and ends with the totals.
-# SHARED_CACHE names a cubin cache, which may outlast the run, for the programs that only ask whether things compile.
+# The programs that only ask whether things compile share a cubin cache. SHARED_CACHE names one that outlasts the run.
 # EMULATOR, such as qemu-aarch64, runs programs that were built for another machine.
 set -u
 SOURCE_DIR=$(cd "$(dirname "$0")/.." && pwd)
@@ -33,14 +33,18 @@ run_programs() {
         cache=$0/$1/cache
         case $1 in
         compile/* | cli/*_specs | cli/test_cases | cli/test_consumers | cli/test_estimate | cli/test_examples | \
-            cli/test_import_cublaslt | cli/test_init | cli/test_warnings) cache=${SHARED_CACHE:-$cache} ;;
+            cli/test_import_cublaslt | cli/test_init | cli/test_warnings) cache=${SHARED_CACHE:-$0/cache} ;;
         esac
         XDG_CACHE_HOME=$cache ${EMULATOR:-} "$BUILD_DIR/tests/$1" >"$0/$1/log" 2>&1
         echo $? >"$0/$1/status"
         times >"$0/$1/times"' "$work" NAME
 }
-# One more than there are cores, because many programs wait out time limits. The order mixes those with the busy ones.
-grep -v '^gpu/' "$work/names" | sort -t / -k 2 | run_programs $(($(nproc) + 1))
+# One more than there are cores, because many programs wait out time limits. The order mixes those with the busy ones,
+# and ends with short ones, so that no core is left idle for long.
+{
+    grep -vE '^(gpu|cli|unit)/' "$work/names" | sort -t / -k 2
+    grep -E '^(cli|unit)/' "$work/names"
+} | run_programs $(($(nproc) + 1))
 grep '^gpu/' "$work/names" | run_programs 1
 
 passed=0 failed=0 skipped=0

@@ -48,11 +48,11 @@ static bool has_seen(text *seen, const char *kind) {
     return is_seen;
 }
 
-/* Without THOROUGH, a family's strategy is compiled once for each type, on the first architecture that has it. */
+/* Without THOROUGH, a family's strategy is compiled once, for the first spec and architecture that have it. */
 static bool was_compiled(const spec_t *spec, const strategy *owner) {
     static text seen;
     if (!spec->family || is_thorough() || getenv("COMPILE_PICKS") || getenv("COMPILE_ARCHS")) return false;
-    return has_seen(&seen, format("(%s %s %d)", spec->family, owner->name, spec->args[0].type));
+    return has_seen(&seen, format("(%s %s)", spec->family, owner->name));
 }
 
 /* Seeded picks, which differ by architecture. A strategy's points are next to each other in the space. */
